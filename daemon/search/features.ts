@@ -1,0 +1,110 @@
+import { toId } from '../../protocol/ids.ts';
+import type { Steps } from './steps.ts';
+import { type Word, wordsOf } from './words.ts';
+
+export interface SearchText {
+  /** What the document is called. A query that is one of these puts it first. */
+  names: string[];
+  /** Its full address, such as `group/name`, which is ahead even of a name. */
+  ref: string;
+  description: string;
+  body: string;
+}
+
+export interface Analysis {
+  /** How strongly the document has each feature, from 0 to 1. */
+  features: Map<string, number>;
+  /** The codes of its first words, in order, for finding phrases. */
+  sequence: Uint16Array;
+  /** How much of the sequence is name and description. */
+  headLength: number;
+}
+
+/** The kinds of key in the index. A bare stem is the word anywhere in the document. */
+export const FEATURE = {
+  /** The stem, in the name or description. */
+  head: (stem: string): string => `^${stem}`,
+  /** The very spelling, in the name or description. These are also the words that a typo is corrected to. */
+  form: (form: string): string => `=${form}`,
+  /** The start of a word in the name, or one ideograph of the name or description. */
+  part: (part: string): string => `<${part}`,
+  name: (name: string): string => `@${toId(name)}`,
+  ref: (ref: string): string => `/${ref.split('/').map(toId).join('/')}`,
+};
+
+/**
+ * BM25F. Typical lengths are constants rather than averages over the library, so that a document's weights are final
+ * when it is added and depend on no other document.
+ */
+const NAME = { weight: 8, typicalLength: 3, lengthEffect: 0.5 };
+const DESCRIPTION = { weight: 6, typicalLength: 40, lengthEffect: 0.5 };
+const BODY = { typicalLength: 800, lengthEffect: 0.75 };
+const SATURATION = 6;
+const HEAD_SATURATION = 1.2;
+/** Of a head feature, the part that goes to how much of the name the word is. */
+const NAME_SHARE = 2 / 3;
+
+const SHORTEST_PART = 4;
+const LONGEST_SEQUENCE = 4096;
+const PASSAGE = /.{1,8000}\S{0,64}/gs;
+const IDEOGRAPH = /\p{sc=Han}/gu;
+
+export const saturate = (count: number, half: number): number => count / (count + half);
+
+function lengthNorm(field: typeof BODY, length: number): number {
+  return 1 - field.lengthEffect + (field.lengthEffect * length) / field.typicalLength;
+}
+
+function tally(counts: Map<string, number>, words: Word[], amount: number): void {
+  for (const { stem } of words) counts.set(stem, (counts.get(stem) ?? 0) + amount);
+}
+
+function addHeadFeatures(features: Map<string, number>, name: Word[], description: Word[]): void {
+  const counts = new Map<string, number>();
+  tally(counts, name, 1 / lengthNorm(NAME, name.length));
+  tally(counts, description, 1 / lengthNorm(DESCRIPTION, description.length));
+  const nameStems = new Set(name.map((word) => word.stem));
+  for (const { stem, form, fragment } of [...name, ...description]) {
+    const strength = saturate(counts.get(stem) ?? 0, HEAD_SATURATION);
+    const ofName = nameStems.has(stem) ? 1 / nameStems.size : 0;
+    features.set(FEATURE.head(stem), (1 - NAME_SHARE) * strength + NAME_SHARE * ofName);
+    features.set(FEATURE.form(form), strength);
+    if (fragment) for (const ideograph of form.match(IDEOGRAPH) ?? []) features.set(FEATURE.part(ideograph), strength);
+  }
+  for (const { form } of name) {
+    for (let end = SHORTEST_PART; end < form.length; end++) {
+      features.set(FEATURE.part(form.slice(0, end)), end / form.length);
+    }
+  }
+}
+
+/** An id and a title mostly say the same thing, which must not count twice. */
+function nameWords(names: string[]): Word[] {
+  return [...new Map(names.flatMap(wordsOf).map((word) => [word.stem, word])).values()];
+}
+
+export function* analyse(text: SearchText): Steps<Analysis> {
+  const name = nameWords(text.names);
+  const description = wordsOf(text.description.match(PASSAGE)?.[0] ?? '');
+  const codes = [...name, ...description].slice(0, LONGEST_SEQUENCE).map((word) => word.code);
+  const headLength = codes.length;
+
+  const features = new Map<string, number>();
+  let bodyLength = 0;
+  for (const [passage] of text.body.matchAll(PASSAGE)) {
+    const words = wordsOf(passage);
+    tally(features, words, 1);
+    bodyLength += words.length;
+    for (const word of words) if (codes.length < LONGEST_SEQUENCE) codes.push(word.code);
+    yield;
+  }
+
+  const bodyNorm = lengthNorm(BODY, bodyLength);
+  tally(features, name, (bodyNorm * NAME.weight) / lengthNorm(NAME, name.length));
+  tally(features, description, (bodyNorm * DESCRIPTION.weight) / lengthNorm(DESCRIPTION, description.length));
+  for (const [stem, count] of features) features.set(stem, saturate(count / bodyNorm, SATURATION));
+  addHeadFeatures(features, name, description);
+  for (const exact of text.names) features.set(FEATURE.name(exact), 1);
+  features.set(FEATURE.ref(text.ref), 1);
+  return { features, sequence: new Uint16Array(codes), headLength };
+}

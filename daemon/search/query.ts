@@ -1,0 +1,120 @@
+import { FEATURE } from './features.ts';
+import type { View } from './text-index.ts';
+import { correct } from './typos.ts';
+import { type Word, wordsOf } from './words.ts';
+
+/** One postings list to add up. */
+interface Clause {
+  list: number;
+  /** How many documents of the view it has. */
+  count: number;
+  weight: number;
+  /** How far being in the list goes to show that a document is about the query. A result needs a total of 1. */
+  evidence: number;
+}
+
+export interface Query {
+  clauses: Clause[];
+  /** The weight of each pair of neighbouring words, by `pairCode`. */
+  pairs: Map<number, number>;
+}
+
+const WEIGHT = { head: 0.75, form: 0.1, part: 0.2, pair: 1.8, corrected: 0.7 };
+/** People say what they want first and add details later: the first word counts double, this one half as much again. */
+const LEAD_WORDS = 20;
+const MOST_CHARACTERS = 20_000;
+const MOST_WORDS = 1000;
+const MOST_CORRECTIONS = 4;
+/** A match in the body alone must cover this much of the query, or as much as this many words that no skill has. */
+const ENOUGH_SHARE = 0.55;
+const ENOUGH_RARE_WORDS = 2;
+/** A word of the name or description is this much more evidence, and at least half of a query's words suffice there. */
+const HEAD_EVIDENCE = 2;
+/** In a library of five skills no word is rare, so evidence is judged as if there were this many more. */
+const IMAGINED_DOCUMENTS = 200;
+/** Postings read for one query, per document. Past it, a long query's commonest words are dropped. */
+const POSTINGS_BUDGET = 8;
+const SMALLEST_BUDGET = 10_000;
+
+export const pairCode = (first: number, second: number): number => (first << 15) ^ second;
+
+const emphasisAt = (position: number): number => 1 + LEAD_WORDS / (LEAD_WORDS + position);
+
+interface Term {
+  word: Word;
+  position: number;
+  corrected: boolean;
+}
+
+function termsOf(text: string, view: View): Term[] {
+  const isKnown = (feature: string): boolean => view.count(view.index.postings.find(feature)) > 0;
+  let attempts = 0;
+  return wordsOf(text.slice(0, MOST_CHARACTERS))
+    .slice(0, MOST_WORDS)
+    .map((word, position) => {
+      const suspect = !word.fragment && !isKnown(word.stem) && !isKnown(FEATURE.part(word.form));
+      const correction = suspect && attempts++ < MOST_CORRECTIONS ? correct(word, view) : undefined;
+      return { word: correction ?? word, position, corrected: correction !== undefined };
+    });
+}
+
+function pairsOf(terms: Term[]): Map<number, number> {
+  const pairs = new Map<number, number>();
+  for (const { word, position } of terms) {
+    const next = terms[position + 1]?.word;
+    if (!next || next.stem === word.stem) continue;
+    const code = pairCode(word.code, next.code);
+    if (!pairs.has(code)) pairs.set(code, WEIGHT.pair * emphasisAt(position));
+  }
+  return pairs;
+}
+
+const rarity = (count: number, among: number): number => Math.log(1 + (among - count + 0.5) / (count + 0.5));
+
+/** Each distinct word with its evidence. */
+function withEvidence(terms: Term[], view: View): [Term, number][] {
+  const distinct = new Map<string, Term>();
+  for (const term of terms) if (!distinct.has(term.word.stem)) distinct.set(term.word.stem, term);
+  const among = view.size + IMAGINED_DOCUMENTS;
+  const rarest = rarity(1, among);
+  const masses = [...distinct.values()].map((term): [Term, number] => {
+    const count = view.count(view.index.postings.find(term.word.stem));
+    if (count > 0) return [term, rarity(count, among)];
+    // An unknown fragment is mostly the end of one word and the start of the next.
+    return [term, term.word.fragment && term.word.form.length > 1 ? rarest / 3 : rarest];
+  });
+  const total = masses.reduce((sum, [, mass]) => sum + mass, 0);
+  const enough = Math.min(ENOUGH_SHARE * total, ENOUGH_RARE_WORDS * rarest);
+  return masses.map(([term, mass]) => [term, mass / enough]);
+}
+
+function withinBudget(clauses: Clause[], view: View): Clause[] {
+  let budget = Math.max(SMALLEST_BUDGET, POSTINGS_BUDGET * view.size);
+  return clauses
+    .sort((one, other) => other.weight / other.count - one.weight / one.count)
+    .filter(({ count }) => {
+      budget -= count;
+      return budget >= 0;
+    });
+}
+
+export function parseQuery(text: string, view: View): Query {
+  const terms = termsOf(text, view);
+  const weighed = withEvidence(terms, view);
+  const clauses: Clause[] = [];
+  for (const [{ word, position, corrected }, share] of weighed) {
+    const emphasis = emphasisAt(position) * (corrected ? WEIGHT.corrected : 1);
+    const add = (feature: string, weight: number, evidence: number): void => {
+      const list = view.index.postings.find(feature);
+      const count = view.count(list);
+      if (count > 0) clauses.push({ list, count, weight: weight * emphasis * rarity(count, view.size), evidence });
+    };
+    add(word.stem, 1, share);
+    // A correction is a guess, so by itself it does not make a result of a longer query.
+    const headShare = corrected ? share / 4 : HEAD_EVIDENCE * Math.max(share, 1 / weighed.length);
+    add(FEATURE.head(word.stem), WEIGHT.head, headShare);
+    add(FEATURE.form(word.form), WEIGHT.form, 0);
+    add(FEATURE.part(word.form), WEIGHT.part, share);
+  }
+  return { clauses: withinBudget(clauses, view), pairs: pairsOf(terms) };
+}

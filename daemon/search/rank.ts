@@ -1,0 +1,132 @@
+import { FEATURE, saturate } from './features.ts';
+import { BestFirst } from './heap.ts';
+import { pairCode, parseQuery, type Query } from './query.ts';
+import type { IndexedDocument, View } from './text-index.ts';
+
+export interface Ranking<Found> {
+  text: string;
+  limit: number;
+  /** What to return for a document, or nothing to leave it out. Asked in order of score, and only until the limit. */
+  accept(key: string): Found | undefined;
+  /** For documents that a model finds close to the query, how close, from 0 to 1. */
+  similar?: ReadonlyMap<string, number>;
+}
+
+export interface Hit<Found> {
+  found: Found;
+  /** 1 for an exact name; otherwise between 0 and 1. */
+  score: number;
+}
+
+/** How many of the best documents are read for phrases. */
+const SECOND_PASS = 30;
+const PAIR = { inHead: 4, saturation: 1.5, typicalLength: 800 };
+/** Against the best lexical score. Measured only with a very small model, where more did harm. */
+const SIMILARITY_WEIGHT = 0.3;
+/** A result this far below the best one is noise. */
+const WEAKEST_SHARE = 0.15;
+const HALF_SCORE = 10;
+const LONGEST_NAME = 1000;
+
+// Ranking is synchronous, so every search can use the same scratch space.
+let totals = new Float32Array(0);
+let candidates = new Uint32Array(0);
+const mayBePair = new Uint8Array(1 << 17);
+
+function scoreWords(query: Query, view: View): void {
+  const { length } = view.mask;
+  if (candidates.length < length) {
+    candidates = new Uint32Array(length * 2);
+    totals = new Float32Array(length * 4);
+  }
+  totals.fill(0, 0, length * 2);
+  for (const { list, weight, evidence } of query.clauses)
+    view.index.postings.accumulate(list, weight, evidence, totals);
+}
+
+function addSimilarity(similar: ReadonlyMap<string, number>, view: View): void {
+  let best = 1;
+  for (const document of matches(view.mask, totals)) best = Math.max(best, totals[2 * document] as number);
+  for (const [key, similarity] of similar) {
+    const document = view.index.numberOf(key);
+    if (document === undefined) continue;
+    (totals[2 * document] as number) += SIMILARITY_WEIGHT * best * similarity;
+    totals[2 * document + 1] = 1;
+  }
+}
+
+function matches(mask: Uint8Array, scored: Float32Array): Uint32Array {
+  const found = candidates;
+  let count = 0;
+  for (let document = 0; document < mask.length; document++) {
+    if ((scored[2 * document + 1] as number) >= 1 && mask[document] === 1) found[count++] = document;
+  }
+  return found.subarray(0, count);
+}
+
+function scorePairs({ sequence, headLength }: IndexedDocument, pairs: Query['pairs']): number {
+  const counts = new Map<number, number>();
+  for (let at = 1; at < sequence.length; at++) {
+    const code = pairCode(sequence[at - 1] as number, sequence[at] as number);
+    if (mayBePair[code & 0x1ffff] === 1 && pairs.has(code)) {
+      counts.set(code, (counts.get(code) ?? 0) + (at < headLength ? PAIR.inHead : 1));
+    }
+  }
+  const norm = (1 + sequence.length / PAIR.typicalLength) / 2;
+  let score = 0;
+  for (const [code, count] of counts) score += (pairs.get(code) ?? 0) * saturate(count / norm, PAIR.saturation);
+  return score;
+}
+
+/** Documents with their scores, best first. Phrases only add, so the rest can follow the second pass unchanged. */
+function* byScore(query: Query, view: View): Generator<[document: number, score: number]> {
+  const queue = new BestFirst(matches(view.mask, totals), totals);
+  const leaders: [number, number][] = [];
+  for (const code of query.pairs.keys()) mayBePair[code & 0x1ffff] = 1;
+  while (leaders.length < SECOND_PASS) {
+    const document = queue.take();
+    if (document === undefined) break;
+    const indexed = view.index.documents[document] as IndexedDocument;
+    const phrases = query.pairs.size > 0 ? scorePairs(indexed, query.pairs) : 0;
+    leaders.push([document, (totals[2 * document] as number) + phrases]);
+  }
+  for (const code of query.pairs.keys()) mayBePair[code & 0x1ffff] = 0;
+  yield* leaders.sort((one, other) => other[1] - one[1]);
+  for (let document = queue.take(); document !== undefined; document = queue.take()) {
+    yield [document, totals[2 * document] as number];
+  }
+}
+
+function exactlyNamed(text: string, view: View): number[] {
+  if (text.length > LONGEST_NAME || FEATURE.name(text) === FEATURE.name('')) return [];
+  const { postings } = view.index;
+  return [FEATURE.ref(text), FEATURE.name(text)].flatMap((feature) =>
+    postings
+      .documentsOf(postings.find(feature))
+      .filter((document) => view.mask[document] === 1)
+      .sort((one, other) => (totals[2 * other] as number) - (totals[2 * one] as number) || one - other),
+  );
+}
+
+export function rank<Found>(view: View, { text, limit, accept, similar }: Ranking<Found>): Hit<Found>[] {
+  const query = parseQuery(text, view);
+  scoreWords(query, view);
+  if (similar) addSimilarity(similar, view);
+
+  const hits: Hit<Found>[] = [];
+  const offer = (document: number, score: number): boolean => {
+    const found = hits.length < limit ? accept((view.index.documents[document] as IndexedDocument).key) : undefined;
+    if (found !== undefined) hits.push({ found, score });
+    return found !== undefined;
+  };
+  const exact = new Set(exactlyNamed(text, view));
+  const named = new Set([...exact].filter((document) => offer(document, 1)));
+  let weakest = 0;
+  for (const [document, score] of byScore(query, view)) {
+    if (hits.length >= limit || score < weakest) break;
+    const rounded = Math.min(0.999, Math.ceil(1000 * saturate(score, HALF_SCORE)) / 1000);
+    const shown = exact.has(document) ? named.has(document) : offer(document, rounded);
+    if (shown) weakest ||= score * WEAKEST_SHARE;
+  }
+  return hits;
+}

@@ -1,0 +1,136 @@
+import { analyse, type SearchText } from './features.ts';
+import { Postings } from './postings.ts';
+import type { Steps } from './steps.ts';
+
+export interface DocumentLabel {
+  key: string;
+  /** Changes whenever the text does. */
+  fingerprint: string;
+  /** Documents with one audience may be read by the same callers. */
+  audience: string;
+}
+
+export interface IndexedDocument extends DocumentLabel {
+  sequence: Uint16Array;
+  headLength: number;
+}
+
+const CACHED_VIEWS = 32;
+const FEATURES_PER_STEP = 2000;
+const TOLERATED_REMOVALS = 500;
+
+/**
+ * The index as it would be if it held only what one caller may read. Every statistic that ranking uses comes from
+ * here, so neither a score nor a spelling correction can betray a word in somebody else's skill.
+ */
+export class View {
+  /** 1 for each document of the view. */
+  readonly mask: Uint8Array;
+  readonly size: number = 0;
+  private readonly counts = new Map<number, number>();
+
+  constructor(
+    readonly index: TextIndex,
+    audiences: ReadonlySet<string>,
+  ) {
+    const { documents } = index;
+    this.mask = new Uint8Array(documents.length);
+    for (let number = 0; number < documents.length; number++) {
+      const document = documents[number];
+      if (!document || !audiences.has(document.audience)) continue;
+      this.mask[number] = 1;
+      this.size++;
+    }
+  }
+
+  /** How many documents of a postings list are in the view. */
+  count(list: number): number {
+    const length = this.index.postings.lengthOf(list);
+    if (length === 0 || this.size === this.mask.length) return length;
+    const count = this.counts.get(list) ?? this.index.postings.count(list, this.mask);
+    this.counts.set(list, count);
+    return count;
+  }
+}
+
+/** An inverted index to which documents are added one at a time. One change runs at a time; searches may interleave. */
+export class TextIndex {
+  private readonly numbers = new Map<string, number>();
+  private readonly views = new Map<string, View>();
+
+  constructor(
+    public postings = new Postings(),
+    /** By number. A removed document leaves a gap, and its postings, until `compact`. */
+    public documents: (IndexedDocument | undefined)[] = [],
+  ) {
+    this.numberDocuments();
+  }
+
+  get size(): number {
+    return this.numbers.size;
+  }
+
+  keys(): Iterable<string> {
+    return this.numbers.keys();
+  }
+
+  numberOf(key: string): number | undefined {
+    return this.numbers.get(key);
+  }
+
+  /** Whether the document is indexed just as labelled. */
+  holds(label: DocumentLabel): boolean {
+    const held = this.documents[this.numbers.get(label.key) ?? -1];
+    return held?.fingerprint === label.fingerprint && held.audience === label.audience;
+  }
+
+  /** Adds a document, or replaces the one with its key. Searches see the old one until the last step. */
+  *put({ key, fingerprint, audience }: DocumentLabel, text: SearchText): Steps {
+    const { features, sequence, headLength } = yield* analyse(text);
+    const number = this.documents.push(undefined) - 1;
+    let added = 0;
+    for (const [feature, strength] of features) {
+      this.postings.add(feature, number, strength);
+      if (++added % FEATURES_PER_STEP !== 0) continue;
+      this.views.clear();
+      yield;
+    }
+    this.remove(key);
+    this.documents[number] = { key, fingerprint, audience, sequence, headLength };
+    this.numbers.set(key, number);
+  }
+
+  remove(key: string): void {
+    const number = this.numbers.get(key);
+    if (number !== undefined) this.documents[number] = undefined;
+    this.numbers.delete(key);
+    this.views.clear();
+  }
+
+  /** Gives back the room of removed documents, once they are a third of all. */
+  *compact(): Steps {
+    if (this.documents.length - this.size <= Math.max(TOLERATED_REMOVALS, this.size / 2)) return;
+    let next = 0;
+    const numbers = Int32Array.from(this.documents, (document) => (document ? next++ : -1));
+    this.postings = yield* this.postings.renumbered(numbers);
+    this.documents = this.documents.filter((document) => document !== undefined);
+    this.numberDocuments();
+    this.views.clear();
+  }
+
+  /** Valid until the next change. */
+  view(audiences: readonly string[]): View {
+    const key = audiences.join('\0');
+    let view = this.views.get(key);
+    if (!view) {
+      if (this.views.size >= CACHED_VIEWS) this.views.clear();
+      view = new View(this, new Set(audiences));
+      this.views.set(key, view);
+    }
+    return view;
+  }
+
+  private numberDocuments(): void {
+    for (const [number, document] of this.documents.entries()) if (document) this.numbers.set(document.key, number);
+  }
+}
