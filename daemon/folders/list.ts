@@ -1,0 +1,108 @@
+import { type Dirent, lstatSync, realpathSync, type Stats } from 'node:fs';
+import { basename } from 'node:path';
+import { errnoOf, type Problem, SkillgestureError } from '../../protocol/errors.ts';
+import { LIMITS } from '../../protocol/limits.ts';
+import { holdsPrivateKey, isGeneratedFolder, isJunkName, isSecretName } from './exclusions.ts';
+import { byPath, createLimitCheck, pathFault } from './files.ts';
+import { childPath, entryOf, isInside, type OpenFolder, openFolder } from './find.ts';
+import { blame, warning } from './problems.ts';
+import type { LinkPolicy } from './types.ts';
+
+export interface ListedFile {
+  path: string;
+  realPath: string;
+  size: number;
+  executable: boolean;
+  /** Differs whenever the file may have changed. */
+  stamp: string;
+}
+
+export interface Listing {
+  files: ListedFile[];
+  warnings: Problem[];
+}
+
+const SECRET = 'It may hold secrets, so it was left out.';
+
+function stampOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
+  // A second write within one tick of the file system's clock leaves the times as they are.
+  const tickMs = ctimeMs % 1000 === 0 ? 2000 : 20;
+  const unsettled = Math.abs(Date.now() - ctimeMs) < tickMs ? `:${Math.random()}` : '';
+  return `${ino}:${size}:${mtimeMs}:${ctimeMs}${unsettled}`;
+}
+
+/** The target of a link in a skill, or why it is not followed. */
+function follow(link: string, realDir: string, mayLeave: boolean): { target: string } | { refusal: string } {
+  let target: string;
+  try {
+    target = realpathSync.native(link);
+  } catch {
+    return { refusal: 'This symbolic link points at nothing, so it was left out.' };
+  }
+  if (!isInside(realDir, target)) {
+    return mayLeave ? { target } : { refusal: "This link leads out of the skill's folder, so it was left out." };
+  }
+  const parts = target.slice(realDir.length).split('/');
+  const excluded = parts.some((part) => isJunkName(part) || isSecretName(part));
+  return excluded ? { refusal: 'This link leads to a file that is left out, so it was left out too.' } : { target };
+}
+
+/** Lists the files of a skill whose path, like that of each folder above it, passes `wanted`. */
+export function listFolder(skill: OpenFolder, policy: LinkPolicy, wanted?: (path: string) => boolean): Listing {
+  const listing: Listing = { files: [], warnings: [] };
+  const checkLimits = createLimitCheck();
+  const entryName = entryOf(skill)?.name;
+  if (entryName === undefined)
+    throw new SkillgestureError('INVALID_FOLDER', 'It has no SKILL.md.', { file: skill.dir });
+  let folders = 0;
+
+  /** Returns why the entry was left out, if that is worth a warning. */
+  function add(entry: Dirent, path: string, parents: string[]): string | undefined {
+    let realPath = childPath(parents.at(-1) ?? '', entry.name);
+    const fault = pathFault(path);
+    if (fault !== undefined) return `It was left out, because ${fault}.`;
+    if (entry.isSymbolicLink()) {
+      const link = follow(realPath, skill.realDir, path === entryName && policy.checkout === undefined);
+      if ('refusal' in link) return link.refusal;
+      realPath = link.target;
+    }
+    const stats = lstatSync(realPath);
+    if (stats.isDirectory()) {
+      if (parents.includes(realPath)) return 'This link leads to a folder that holds it, so it was left out.';
+      if (++folders > LIMITS.skillFiles) {
+        throw new SkillgestureError('LIMIT_EXCEEDED', `The skill is past the limit of ${LIMITS.skillFiles} folders.`);
+      }
+      const { entries } = openFolder(realPath, realPath);
+      if (isGeneratedFolder(entries)) return undefined;
+      return isSecretName(entry.name) ? SECRET : addAll(entries, `${path}/`, [...parents, realPath]);
+    }
+    if (!stats.isFile()) return 'It is not a regular file, so it was left out.';
+    if (isSecretName(entry.name) || holdsPrivateKey(basename(realPath), realPath, stats.size)) return SECRET;
+    const file = { path, realPath, size: stats.size, executable: (stats.mode & 0o100) !== 0, stamp: stampOf(stats) };
+    checkLimits(file);
+    listing.files.push(file);
+    return undefined;
+  }
+
+  function addAll(entries: Dirent[], prefix: string, parents: string[]): undefined {
+    for (const entry of entries) {
+      const path = prefix + entry.name;
+      if (isJunkName(entry.name) || (wanted && !wanted(path))) continue;
+      let refusal: string | undefined;
+      try {
+        refusal = add(entry, path, parents);
+      } catch (error) {
+        if (errnoOf(error) !== 'ENOENT' || !path.includes('\uFFFD')) throw blame(error, childPath(skill.dir, path));
+        refusal = 'Its name is not valid UTF-8, so it was left out.';
+      }
+      if (refusal === undefined) continue;
+      const file = childPath(skill.dir, path);
+      if (path === entryName) throw new SkillgestureError('INVALID_INPUT', refusal, { file });
+      listing.warnings.push(warning(file, refusal));
+    }
+  }
+
+  addAll(skill.entries, '', [skill.realDir]);
+  listing.files.sort(byPath);
+  return listing;
+}

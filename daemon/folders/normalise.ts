@@ -1,0 +1,85 @@
+import { isUtf8 } from 'node:buffer';
+import { parseSkillDocument, type SkillDocument } from './document.ts';
+import { hashBytes } from './files.ts';
+import { decodeText, locateFrontmatter } from './frontmatter.ts';
+import { readSimpleHeader } from './simple-header.ts';
+import { isLongerThan, isRecord, SPEC_LENGTHS, SPEC_NAME, specBreaches } from './spec.ts';
+
+const HASH_CHARS = 8;
+const STRICT_FENCES = /^---\r?\n(?:[^\r\n]*\r?\n)*?---(?:\r?\n|$)/;
+
+/** A valid Agent Skills name. An id that is not one already gets a hash, so that two ids never share a name. */
+export function toSpecName(id: string): string {
+  if (id.length <= SPEC_LENGTHS.name && SPEC_NAME.test(id)) return id;
+  const stem = id
+    .normalize('NFKD')
+    .toLowerCase()
+    .replace(/\p{M}/gu, '')
+    .replace(/[^a-z\d]+/g, '-')
+    .slice(0, SPEC_LENGTHS.name - HASH_CHARS - 1)
+    .replace(/^-|-$/g, '');
+  return `${stem || 'skill'}-${hashBytes(id).slice(0, HASH_CHARS)}`;
+}
+
+function shorten(text: string, limit: number): string {
+  return isLongerThan(text, limit) ? `${[...text].slice(0, limit - 1).join('')}…` : text;
+}
+
+function asString(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+/** The Skills extension's own parser has the last word on any header that is not of the simplest form. */
+async function passesStrictParser(bytes: Buffer, header: string, name: string): Promise<boolean> {
+  if (readSimpleHeader(header)) return true;
+  const { skillEntry } = await import('@modelcontextprotocol/server/ext/skills');
+  return skillEntry(name, { 'SKILL.md': bytes }).then(
+    () => true,
+    () => false,
+  );
+}
+
+function writeHeader(name: string, description: string, fields: Record<string, unknown>): string {
+  const { name: _name, description: _description, compatibility, metadata, ...others } = fields;
+  if (compatibility) others.compatibility = shorten(asString(compatibility), SPEC_LENGTHS.compatibility);
+  if (isRecord(metadata)) {
+    others.metadata = Object.fromEntries(Object.entries(metadata).map(([key, value]) => [key, asString(value)]));
+  } else if (metadata) others.metadata = { value: asString(metadata) };
+  // JSON is YAML that stays on one line, which is all that the strictest parser takes.
+  const json = (value: unknown): string =>
+    JSON.stringify(value, (key, item) => (key === '__proto__' ? undefined : item)).replace(
+      /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
+      (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    );
+  const word = (text: string): string =>
+    /^[a-z][\w-]*$/i.test(text) && !/^(?:true|false|null|yes|no|on|off|y|n)$/i.test(text) ? text : json(text);
+  const lines = Object.entries({ description, ...others })
+    .filter(([key]) => key !== '__proto__')
+    .map(([key, value]) => `${word(key)}: ${json(value)}\n`);
+  return `---\nname: ${word(name)}\n${lines.join('')}---\n`;
+}
+
+/** A SKILL.md that every client accepts, with this name and description. One that already fits comes back as it is. */
+export async function normaliseSkillMarkdown(
+  bytes: Buffer,
+  node: { name: string; description: string },
+): Promise<Buffer> {
+  const text = decodeText(bytes);
+  const description = shorten(node.description.trim() || node.name, SPEC_LENGTHS.description);
+  // A header that cannot be read stays in the body, where nothing of it is lost.
+  const document: SkillDocument | undefined = await parseSkillDocument(text).catch(() => undefined);
+  const found = document && document.body !== text ? locateFrontmatter(text) : undefined;
+  const fits =
+    document?.frontmatter.name === node.name &&
+    document.description === description &&
+    document.warnings.length === 0 &&
+    bytes[0] === text.charCodeAt(0) &&
+    isUtf8(bytes) &&
+    STRICT_FENCES.test(text.slice(0, text.length - document.body.length)) &&
+    specBreaches(text, document, node.name).length === 0 &&
+    (await passesStrictParser(bytes, found?.header ?? '', node.name));
+  if (fits) return bytes;
+  const preamble = found?.preamble.trim() ? found.preamble : '';
+  const header = writeHeader(node.name, description, document?.frontmatter ?? {});
+  return Buffer.from(header + preamble + (found ? found.body : `\n${text}`));
+}

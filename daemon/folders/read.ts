@@ -1,0 +1,58 @@
+import { resolve } from 'node:path';
+import type { Problem } from '../../protocol/errors.ts';
+import { readRegularFile } from './exclusions.ts';
+import { createLimitCheck, isEntryPath, loadedFile } from './files.ts';
+import { childPath, openFolder } from './find.ts';
+import { type Listing, listFolder } from './list.ts';
+import { pace } from './pace.ts';
+import { blame, toProblem } from './problems.ts';
+import { summariseSkill } from './summary.ts';
+import type { LinkPolicy, LoadedFile, SkillFolder, SkillSummary } from './types.ts';
+
+export { toProblem };
+
+function list(dir: string, policy: LinkPolicy, wanted?: (path: string) => boolean): Listing {
+  try {
+    return listFolder(openFolder(dir), policy, wanted);
+  } catch (error) {
+    throw blame(error, dir);
+  }
+}
+
+/** Reads no content, apart from small files whose name suggests a private key. */
+export function listSkillFiles(dir: string, policy: LinkPolicy): Listing {
+  return list(dir, policy);
+}
+
+export async function loadListing(dir: string, listing: Listing): Promise<SkillFolder> {
+  const files: LoadedFile[] = [];
+  // A file may have grown since it was listed.
+  const checkLimits = createLimitCheck();
+  for (const { path, realPath, executable } of listing.files) {
+    try {
+      const file = loadedFile(path, readRegularFile(realPath), executable);
+      checkLimits(file);
+      files.push(file);
+    } catch (error) {
+      throw blame(error, childPath(dir, path));
+    }
+    await pace();
+  }
+  const warnings = [...listing.warnings];
+  return { ...(await summariseSkill(resolve(dir), files, warnings)), files, warnings };
+}
+
+export async function readSkillFolder(dir: string, policy: LinkPolicy): Promise<SkillFolder> {
+  return loadListing(dir, list(dir, policy));
+}
+
+/** Reads only the SKILL.md of the skill and of its subskills. */
+export async function readSkillSummary(
+  dir: string,
+  policy: LinkPolicy,
+): Promise<SkillSummary & { warnings: Problem[] }> {
+  const listing = list(dir, policy, (path) => isEntryPath(path) || /^subskills(?:\/[^/]+)?$/.test(path));
+  listing.files = listing.files.filter((file) => isEntryPath(file.path));
+  const { files: _, ...summary } = await loadListing(dir, listing);
+  return summary;
+}
