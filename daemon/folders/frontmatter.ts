@@ -12,6 +12,9 @@ export interface Frontmatter {
   body: string;
 }
 
+/** Fields that are prose, however YAML would type them: `name: 007`, `argument-hint: [title]`. */
+export const TEXT_KEYS = new Set(['name', 'description', 'argument-hint']);
+
 const OPENING_FENCE = /-{3,}[ \t]*(?:\r\n?|\n)/y;
 const CLOSING_FENCE = /(?<=[\r\n])(?:-{3,}|\.\.\.)[ \t]*(?:\r\n?|\n|$)/g;
 const WHITE_SPACE = /\s*/y;

@@ -1,4 +1,4 @@
-import { splitLines } from './frontmatter.ts';
+import { splitLines, TEXT_KEYS } from './frontmatter.ts';
 
 const FIELD = /^([A-Za-z][\w-]*):(?: +(.*))?$/;
 const UNUSUAL_CHARACTER = /[^\n\r\x20-\x7e\u00a1-\u2027\u202a-\ufefe\uff00-\ufffd]/;
@@ -29,7 +29,7 @@ function readFields(lines: string[], read: typeof readValue): Record<string, unk
     const start = ++index;
     while (lines[index]?.startsWith(' ')) index++;
     const value = read(inline.trimEnd(), lines.slice(start, index));
-    if (value === undefined) return undefined;
+    if (value === undefined || (typeof value === 'object' && TEXT_KEYS.has(key))) return undefined;
     fields[key] = value;
   }
   return fields;

@@ -1,6 +1,6 @@
 import { type Document, isMap, isScalar, parseDocument, visit } from 'yaml';
 import { messageOf, SkillgestureError } from '../../protocol/errors.ts';
-import { splitLines } from './frontmatter.ts';
+import { splitLines, TEXT_KEYS } from './frontmatter.ts';
 
 export interface Note {
   message: string;
@@ -15,8 +15,6 @@ interface Field {
   line: number;
 }
 
-/** Fields that are prose, however YAML would type them: `name: 007`, `argument-hint: [title]`. */
-const TEXT_KEYS = new Set(['name', 'description', 'argument-hint']);
 const KEY_LINE = /^([A-Za-z_][\w.-]*)[ \t]*[:：](?!\/\/)(.*)$/s;
 
 function parse(lines: string[]): Document.Parsed {
