@@ -59,6 +59,10 @@ function tally(counts: Map<string, number>, words: Word[], amount: number): void
   for (const { stem } of words) counts.set(stem, (counts.get(stem) ?? 0) + amount);
 }
 
+function extendSequence(codes: number[], words: Word[]): void {
+  for (const { code } of words.slice(0, LONGEST_SEQUENCE - codes.length)) codes.push(code);
+}
+
 function addHeadFeatures(features: Map<string, number>, name: Word[], description: Word[]): void {
   const counts = new Map<string, number>();
   tally(counts, name, 1 / lengthNorm(NAME, name.length));
@@ -86,7 +90,8 @@ function nameWords(names: string[]): Word[] {
 export function* analyse(text: SearchText): Steps<Analysis> {
   const name = nameWords(text.names);
   const description = wordsOf(text.description.match(PASSAGE)?.[0] ?? '');
-  const codes = [...name, ...description].slice(0, LONGEST_SEQUENCE).map((word) => word.code);
+  const codes: number[] = [];
+  extendSequence(codes, [...name, ...description]);
   const headLength = codes.length;
 
   const features = new Map<string, number>();
@@ -95,7 +100,7 @@ export function* analyse(text: SearchText): Steps<Analysis> {
     const words = wordsOf(passage);
     tally(features, words, 1);
     bodyLength += words.length;
-    for (const word of words) if (codes.length < LONGEST_SEQUENCE) codes.push(word.code);
+    extendSequence(codes, words);
     yield;
   }
 

@@ -1,0 +1,37 @@
+import { inBatches, readCacheFile, writeCacheFile } from '../cache-file.ts';
+
+/** A direction, at a byte a dimension. */
+export interface Vector {
+  values: Int8Array;
+  length: number;
+}
+
+const VECTORS_PER_FRAME = 500;
+
+function dot(one: Int8Array, other: Int8Array): number {
+  let sum = 0;
+  for (let i = 0; i < one.length; i++) sum = (sum + (one[i] as number) * (other[i] as number)) | 0;
+  return sum;
+}
+
+export function quantise(exact: Float32Array): Vector {
+  let largest = 0;
+  for (const value of exact) largest = Math.max(largest, Math.abs(value));
+  const values = new Int8Array(exact.map((value) => Math.round((127 * value) / largest)));
+  return { values, length: Math.sqrt(dot(values, values)) };
+}
+
+/** 0 when either has no direction, or when they come from different models. */
+export function cosine(one: Vector, other: Vector): number {
+  if (one.values.length !== other.values.length) return 0;
+  return dot(one.values, other.values) / (one.length * other.length) || 0;
+}
+
+export async function loadVectors(path: string, stamp: string): Promise<Map<string, Vector>> {
+  const batches = ((await readCacheFile(path, stamp)) ?? []) as [string, Vector][][];
+  return new Map(batches.flat());
+}
+
+export function saveVectors(path: string, stamp: string, vectors: ReadonlyMap<string, Vector>): Promise<void> {
+  return writeCacheFile(path, stamp, inBatches([...vectors], VECTORS_PER_FRAME));
+}
