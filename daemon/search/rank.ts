@@ -23,8 +23,8 @@ const SECOND_PASS = 30;
 const PAIR = { inHead: 4, saturation: 1.5, typicalLength: 800 };
 /** Against the best lexical score. Measured only with a very small model, where more did harm. */
 const SIMILARITY_WEIGHT = 0.3;
-/** A result this far below the best one is noise. */
-const WEAKEST_SHARE = 0.15;
+/** For a query of several words, a result this far below what the best one scored for its words is noise. */
+const WEAKEST_SHARE = 0.1;
 const HALF_SCORE = 10;
 const LONGEST_NAME = 1000;
 
@@ -114,8 +114,9 @@ export function rank<Found>(view: View, { text, limit, accept, similar }: Rankin
   if (similar) addSimilarity(similar, view);
 
   const hits: Hit<Found>[] = [];
+  const keyOf = (document: number): string => (view.index.documents[document] as IndexedDocument).key;
   const offer = (document: number, score: number): boolean => {
-    const found = hits.length < limit ? accept((view.index.documents[document] as IndexedDocument).key) : undefined;
+    const found = hits.length < limit ? accept(keyOf(document)) : undefined;
     if (found !== undefined) hits.push({ found, score });
     return found !== undefined;
   };
@@ -123,10 +124,11 @@ export function rank<Found>(view: View, { text, limit, accept, similar }: Rankin
   const named = new Set([...exact].filter((document) => offer(document, 1)));
   let weakest = 0;
   for (const [document, score] of byScore(query, view)) {
-    if (hits.length >= limit || score < weakest) break;
+    if (hits.length >= limit || score < weakest * (similar ? SIMILARITY_WEIGHT : 1)) break;
+    if (score < weakest && !similar?.has(keyOf(document))) continue;
     const rounded = Math.min(0.999, Math.ceil(1000 * saturate(score, HALF_SCORE)) / 1000);
     const shown = exact.has(document) ? named.has(document) : offer(document, rounded);
-    if (shown) weakest ||= score * WEAKEST_SHARE;
+    if (shown && query.pairs.size > 0) weakest ||= (totals[2 * document] as number) * WEAKEST_SHARE;
   }
   return hits;
 }

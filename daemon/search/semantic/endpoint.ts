@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf, SkillgestureError } from '../../../protocol/errors.ts';
 import type { Embedder } from './embedder.ts';
 

@@ -1,6 +1,6 @@
 import { readSync } from 'node:fs';
 import type { FileHandle } from 'node:fs/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 
 function halfToFloat(bits: number): number {
   const exponent = (bits >>> 10) & 0x1f;

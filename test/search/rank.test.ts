@@ -1,0 +1,158 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { finish, hits, indexOf, names, put } from './library.ts';
+
+const LIBRARY = [
+  ['pdf-tools', 'Merge, split and rotate PDF documents', 'Run qpdf on each file. Keep the bookmarks.'],
+  ['git-merge', 'Resolve a merge conflict between branches', 'Prefer a rebase. Never break the build.'],
+  ['kubernetes-deploy', 'Roll out a service to a cluster', 'Apply the manifest, then watch readinessProbe.'],
+  ['deploy', 'Ship a release', 'Tag it first.'],
+  ['deploy-checklist', 'Deploy safely: what to check before you deploy', 'Deploy, deploy, deploy.'],
+  ['how-to', 'Write a guide'],
+  ['postgresql-tuning', 'Make slow queries fast'],
+  ['native', 'Build C++ libraries'],
+  ['managed', 'Build C# libraries'],
+  ['résumé', 'Rédiger un CV en français'],
+  ['表格', '合并多个电子表格并生成图表', '先检查编码格式，再导出数据。'],
+  ['translate-ja', '日本語の文章を英語に翻訳します'],
+  ['korean', '데이터베이스를 백업합니다'],
+  ['thai', 'แปลเอกสารภาษาไทย'],
+  ['russian', 'Резервное копирование файлов базы'],
+  ['hindi', 'दस्तावेज़ का अनुवाद करें'],
+];
+const library = indexOf(LIBRARY);
+
+describe('the first result', () => {
+  test.each([
+    ['keywords', 'merge two PDF files', 'pdf-tools'],
+    [
+      'a task',
+      'My branch has a conflict after I pulled, and the build is due at noon. Can you resolve it?',
+      'git-merge',
+    ],
+    ['a word of the body', 'bookmarks', 'pdf-tools'],
+    ['another inflection', 'rotating', 'pdf-tools'],
+    ['a part of camelCase', 'readiness probe', 'kubernetes-deploy'],
+    ['an exact name, over a skill that says it more often', 'deploy', 'deploy'],
+    ['a name as people write it', ' Git Merge ', 'git-merge'],
+    ['a ref', 'default/deploy', 'deploy'],
+    ['a name made of stop words', 'how-to', 'how-to'],
+    ['the start of a name', 'postgres', 'postgresql-tuning'],
+    ['a dropped letter', 'kuberntes', 'kubernetes-deploy'],
+    ['swapped letters', 'pfd', 'pdf-tools'],
+    ['a wrong letter', 'conflikt', 'git-merge'],
+    ['an extra letter', 'clusster', 'kubernetes-deploy'],
+    ['two words with a slip each', 'rotaet documnets', 'pdf-tools'],
+    ['C++', 'c++ libraries', 'native'],
+    ['C#', 'C# libraries', 'managed'],
+    ['no accents', 'francais', 'résumé'],
+    ['decomposed accents', 'rédiger'.normalize('NFD'), 'résumé'],
+    ['full-width letters', 'ＰＤＦ', 'pdf-tools'],
+    ['Chinese', '如何合并表格', '表格'],
+    ['Chinese in the body', '导出数据', '表格'],
+    ['one ideograph', '图', '表格'],
+    ['Latin inside Chinese', '旋转PDF', 'pdf-tools'],
+    ['Japanese', '翻訳', 'translate-ja'],
+    ['Korean without its particle', '데이터베이스 백업', 'korean'],
+    ['Thai', 'เอกสาร', 'thai'],
+    ['another Russian case', 'копирования', 'russian'],
+    ['Hindi', 'अनुवाद', 'hindi'],
+  ])('for %s', (_, query, expected) => {
+    expect(names(library, query)[0]).toBe(expected);
+  });
+
+  test('has the words side by side', () => {
+    const index = indexOf([
+      ['one', 'Notes', 'pull the lever, then send a request'],
+      ['two', 'Notes', 'send the lever, then a pull request'],
+    ]);
+    expect(names(index, 'pull request')).toEqual(['two', 'one']);
+  });
+
+  test('may match only at the end of a very long body', () => {
+    const index = indexOf([...LIBRARY, ['long', 'Notes', `${'filler words '.repeat(70_000)} zeppelin`]]);
+    expect(names(index, 'zeppelin')).toEqual(['long']);
+  });
+});
+
+test.each([
+  ['gibberish', 'zzqx vvbn'],
+  ['stop words', 'the of and'],
+  ['punctuation', '?! (*'],
+  ['one passing word of an unrelated question', 'how long can a giraffe keep warm in winter'],
+  ['a real word that is one letter from a known one', 'sourdough splat recipe'],
+  ['unrelated Chinese', '今天天气怎么样'],
+])('nothing comes back for %s', (_, query) => {
+  expect(names(library, query)).toEqual([]);
+});
+
+test('the caller is asked only until the limit is reached, and may refuse any number', () => {
+  const index = indexOf(Array.from({ length: 200 }, (_, i) => [`skill${i}`, 'Bake bread']));
+  const asked = [];
+  expect(names(index, 'bread', { limit: 3, accept: (key) => asked.push(key) && key })).toEqual(asked);
+  expect(names(index, 'bread', { accept: (key) => (key === 'skill199' ? key : undefined) })).toEqual(['skill199']);
+});
+
+test('a similar skill is found beside a lexical match', () => {
+  expect(names(library, 'rotate', { similar: new Map([['deploy', 0.35]]) })).toEqual(['pdf-tools', 'deploy']);
+});
+
+describe('an index', () => {
+  const word = fc.constantFrom('apple', 'ample', 'apply', 'aplpe', 'brick', 'cloud', 'drum', '数据', 'fooBar');
+  const text = fc.array(word, { minLength: 1, maxLength: 6 }).map((words) => words.join(' '));
+  const skills = fc.array(fc.tuple(text, text, fc.boolean()), { maxLength: 20 });
+  const options = { seed: 7, numRuns: 200 };
+
+  test('answers as if what the caller may not read were not there, scores and corrections included', () => {
+    fc.assert(
+      fc.property(skills, text, (drawn, query) => {
+        const all = drawn.map(([description, body, hidden], i) => [
+          `s${i}`,
+          description,
+          body,
+          hidden ? 'other' : 'all',
+        ]);
+        const readable = all.filter((skill) => skill[3] === 'all');
+        expect(hits(indexOf(all), query)).toEqual(hits(indexOf(readable), query));
+      }),
+      options,
+    );
+  });
+
+  test('answers as if what was removed or replaced had never been there', () => {
+    fc.assert(
+      fc.property(skills, text, (drawn, query) => {
+        const index = indexOf(drawn.map((_, i) => [`s${i}`, query, query]));
+        hits(index, query);
+        const kept = [];
+        for (const [i, [description, body, removed]] of drawn.entries()) {
+          if (removed) index.remove(`s${i}`);
+          else kept.push([`s${i}`, description, body]);
+        }
+        for (const skill of kept) put(index, ...skill);
+        expect(hits(index, query)).toEqual(hits(indexOf(kept), query));
+      }),
+      options,
+    );
+  });
+
+  test('gives back the room of old versions, and answers the same afterwards', () => {
+    const index = indexOf(LIBRARY);
+    for (let version = 0; version < 600; version++) put(index, 'churn', `Merge draft${version}`);
+    const before = hits(index, 'merge draft599');
+    finish(index.compact());
+    expect(index.documents).toHaveLength(LIBRARY.length + 1);
+    expect(hits(index, 'merge draft599')).toEqual(before);
+    expect(before[0].found).toBe('churn');
+  });
+
+  test('takes any text, and gives scores that never rise', () => {
+    fc.assert(
+      fc.property(fc.string({ unit: 'binary' }), (any) => {
+        const scores = hits(indexOf([...LIBRARY, ['odd', any, any]]), `merge deploy ${any}`).map((hit) => hit.score);
+        expect(scores).toEqual(scores.filter((score) => score > 0 && score <= 1).sort((a, b) => b - a));
+      }),
+      options,
+    );
+  });
+});
