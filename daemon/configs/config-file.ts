@@ -1,0 +1,177 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Problem, SkillgestureError } from '../../protocol/errors.ts';
+import type { ConfigClient, Json, JsonObject, ServerEntry } from '../../protocol/server-entry.ts';
+import { clientByContent, clientByPath, serversPath } from './detect.ts';
+import { DIALECTS } from './dialects/index.ts';
+import { isObject, sameValue, valueAt, withValueAt } from './json-values.ts';
+import { checkServerName, readEntry } from './read-entry.ts';
+import { type Document, SyntaxProblem } from './syntax/text-edits.ts';
+import { readTextFile, replaceTextFile, type TextFile } from './text-file.ts';
+import { respell, writeEntry } from './write-entry.ts';
+
+const WRITE_ATTEMPTS = 8;
+/** A program that saves in place leaves the file empty or cut off for a moment. */
+const SAVE_MILLISECONDS = 100;
+
+export interface ConfigLocation {
+  path: string;
+  /** Told from the file if absent. */
+  client?: ConfigClient;
+}
+
+export interface ConfigEntries {
+  entries: Map<string, ServerEntry>;
+  /** The entries that could not be read. They are in the file, so they are never taken for deleted. */
+  refused: Map<string, Problem>;
+}
+
+/** One client's config file: its entries in neutral form, and changes to them that leave every other byte alone. */
+export class ConfigFile {
+  private readonly changes = new Map<string | undefined, Map<string, Json>>();
+
+  private constructor(
+    readonly file: TextFile,
+    readonly client: ConfigClient,
+    private readonly document: Document,
+  ) {}
+
+  /** A missing or empty file has no entries. One that does not parse is `INVALID_CONFIG`. */
+  static async read({ path, client }: ConfigLocation): Promise<ConfigFile> {
+    const known = client ?? clientByPath(path);
+    const parseFile = async (file: TextFile): Promise<ConfigFile> => {
+      const document = await parse(file, known);
+      return new ConfigFile(file, known ?? clientByContent(path, document.value), document);
+    };
+    const file = await readTextFile(path);
+    const isFresh = file.stats !== undefined && Date.now() - file.stats.mtimeMs < SAVE_MILLISECONDS;
+    try {
+      if (!isFresh || file.text !== '') return await parseFile(file);
+    } catch (error) {
+      if (!isFresh) throw error;
+    }
+    await sleep(SAVE_MILLISECONDS);
+    return parseFile(await readTextFile(path));
+  }
+
+  /** `project` picks Claude Code's local scope: the servers of that folder inside `.claude.json`. */
+  servers(project?: string): ConfigEntries {
+    const result: ConfigEntries = { entries: new Map(), refused: new Map() };
+    const path = this.pathOf(project);
+    for (const [name, native] of Object.entries(this.nativeServers(project))) {
+      // People write notes as "//" keys, and a flat file has its "$schema" among the servers.
+      if (!isObject(native) && (path.length === 0 || /^(\/\/|[#$_])/.test(name))) continue;
+      try {
+        checkServerName(name);
+        result.entries.set(name, readEntry(native, this.client));
+      } catch (error) {
+        if (!(error instanceof SkillgestureError)) throw error;
+        const message = `The server "${name}" was left out: ${error.message}.`;
+        const line = this.document.lineOf([...path, name]);
+        result.refused.set(name, { severity: 'error', file: this.file.path, line, code: error.code, message });
+      }
+    }
+    return result;
+  }
+
+  /** Returns warnings. Throws, having changed nothing, if the client cannot express the entry. */
+  set(name: string, entry: ServerEntry, project?: string): string[] {
+    const { native, warnings } = writeEntry(entry, this.client);
+    const servers = this.changed(project);
+    const { names, title } = DIALECTS[this.client];
+    if (!servers.has(name) && names?.test(name) === false) warnings.push(`${title} may not accept this name`);
+    servers.set(name, respell(servers.get(name), native, this.client));
+    return warnings;
+  }
+
+  remove(name: string, project?: string): void {
+    this.changed(project).delete(name);
+  }
+
+  /** The file's text with the changes, or undefined if they change nothing. */
+  async render(): Promise<string | undefined> {
+    let wanted = this.document.value;
+    for (const [project, changed] of this.changes) {
+      const servers = Object.fromEntries(changed);
+      if (!sameValue(servers, this.nativeServers(project))) wanted = withValueAt(wanted, this.pathOf(project), servers);
+    }
+    if (wanted === this.document.value) return undefined;
+    const text = this.document.rewrite(wanted);
+    // A layout that the editor gets wrong must cost the user an error, not the file.
+    const reread = await parse({ ...this.file, text }, this.client).catch(() => undefined);
+    if (reread && sameValue(this.withTable(reread.value), this.withTable(wanted))) return text;
+    const message = `${this.file.path} has a layout that cannot be edited safely, so it was left alone. Edit it by hand.`;
+    throw new SkillgestureError('INVALID_CONFIG', message);
+  }
+
+  /** In TOML, the table of servers goes with its last server. */
+  private withTable(root: JsonObject): JsonObject {
+    return { [DIALECTS[this.client].key]: {}, ...root };
+  }
+
+  private pathOf(project: string | undefined): string[] {
+    if (project !== undefined) return ['projects', project, 'mcpServers'];
+    return serversPath(this.file.path, this.document.value, this.client);
+  }
+
+  private nativeServers(project: string | undefined): JsonObject {
+    const path = this.pathOf(project);
+    const servers = valueAt(this.document.value, path) ?? {};
+    if (isObject(servers)) return servers;
+    const line = this.document.lineOf(path);
+    const message = `${this.file.path}, line ${line}: "${path.at(-1)}" must map each server's name to its entry.`;
+    throw new SkillgestureError('INVALID_CONFIG', message, { file: this.file.path, line });
+  }
+
+  private changed(project: string | undefined): Map<string, Json> {
+    const servers = this.changes.get(project) ?? new Map(Object.entries(this.nativeServers(project)));
+    this.changes.set(project, servers);
+    return servers;
+  }
+}
+
+async function parse({ path, text }: TextFile, client: ConfigClient | undefined): Promise<Document> {
+  const isToml = client !== undefined && DIALECTS[client].syntax === 'toml';
+  try {
+    if (isToml) return (await import('./syntax/toml.ts')).parseToml(text);
+    return (await import('./syntax/jsonc.ts')).parseJsonc(text);
+  } catch (error) {
+    const problem = error instanceof RangeError ? new SyntaxProblem(1, 'nested too deeply') : error;
+    if (!(problem instanceof SyntaxProblem)) throw error;
+    const { line, message } = problem;
+    throw new SkillgestureError(
+      'INVALID_CONFIG',
+      `${path} is not valid ${isToml ? 'TOML' : 'JSON'} at line ${line}: ${message}. Correct it and try again.`,
+      { file: path, line },
+    );
+  }
+}
+
+export interface EditOptions {
+  /** Leaves the file readable by its owner alone. */
+  isPrivate?: boolean;
+  dryRun?: boolean;
+  /** Called with what is about to be replaced. */
+  backUp?(file: TextFile): Promise<void>;
+}
+
+/**
+ * Reads the file, lets `change` call `set` and `remove`, and writes it. If another program wrote meanwhile, it starts
+ * again from that version, so `change` may run more than once.
+ */
+export async function editConfig<T>(
+  location: ConfigLocation,
+  change: (config: ConfigFile) => T | Promise<T>,
+  { isPrivate = false, dryRun, backUp }: EditOptions = {},
+): Promise<{ result: T; changed: boolean }> {
+  for (let attempt = 1; attempt <= WRITE_ATTEMPTS; attempt++) {
+    const config = await ConfigFile.read(location);
+    const result = await change(config);
+    const text = await config.render();
+    if (text === undefined || dryRun) return { result, changed: text !== undefined };
+    if (config.file.bytes.length > 0) await backUp?.(config.file);
+    if (await replaceTextFile(config.file, text, isPrivate)) return { result, changed: true };
+    await sleep(Math.random() * 10 * attempt);
+  }
+  const message = `Another program keeps rewriting ${location.path}, so it was left alone. Try again when that is done.`;
+  throw new SkillgestureError('VERSION_CONFLICT', message);
+}

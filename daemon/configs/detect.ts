@@ -1,0 +1,47 @@
+import { basename } from 'node:path';
+import type { ConfigClient, JsonObject } from '../../protocol/server-entry.ts';
+import { DIALECTS } from './dialects/index.ts';
+import { isObject, valueAt } from './json-values.ts';
+
+const BY_PATH: [RegExp, ConfigClient][] = [
+  [/\.toml$/i, 'codex'],
+  [/(^|\/)opencode\.jsonc?$/, 'opencode'],
+  [/(^|\/)claude_desktop_config\.json$/, 'claude-desktop'],
+  [/(^|\/)\.claude\.json$/, 'claude-code'],
+  [/\/\.cursor\/[^/]+$/, 'cursor'],
+  [/\/\.gemini\/[^/]+$/, 'gemini'],
+  [/\/(\.vscode|User(\/profiles\/[^/]+)?)\/(mcp|settings)\.json$/, 'vscode'],
+];
+
+export function clientByPath(path: string): ConfigClient | undefined {
+  return BY_PATH.find(([pattern]) => pattern.test(path))?.[1];
+}
+
+export function clientByContent(path: string, root: JsonObject): ConfigClient {
+  if (root.mcpServers === undefined) {
+    if (holdsServers(root.servers) || holdsServers(valueAt(root, ['mcp', 'servers']))) return 'vscode';
+    if (holdsServers(root.mcp) || String(root.$schema).includes('opencode')) return 'opencode';
+  }
+  if (basename(path) === '.mcp.json') return 'claude-code';
+  const servers = JSON.stringify(root.mcpServers ?? {});
+  if (/\$\{(env:|userHome\}|workspaceFolder\})/.test(servers)) return 'cursor';
+  return basename(path) === 'settings.json' || servers.includes('"httpUrl":') ? 'gemini' : 'claude-code';
+}
+
+/** The keys that lead to the servers. Empty for a plugin's file, which is nothing but the map of them. */
+export function serversPath(path: string, root: JsonObject, client: ConfigClient): string[] {
+  const { key } = DIALECTS[client];
+  if (root[key] !== undefined && !isServer(root[key])) return [key];
+  if (client === 'vscode' && basename(path) === 'settings.json') return ['mcp', key];
+  if (client === 'vscode' && holdsServers(valueAt(root, ['mcp', key]))) return ['mcp', key];
+  const mayBeFlat = client === 'claude-code' && basename(path) !== '.claude.json';
+  return mayBeFlat && Object.values(root).some(isServer) ? [] : [key];
+}
+
+function isServer(value: unknown): boolean {
+  return isObject(value) && (typeof value.command === 'string' || typeof value.url === 'string');
+}
+
+function holdsServers(value: unknown): boolean {
+  return isObject(value) && !isServer(value);
+}

@@ -1,0 +1,82 @@
+/** What stands between `${` and `}`: a variable, perhaps with a default, or a client's own word such as `input:key`. */
+export interface Reference {
+  source: string;
+  name?: string;
+  fallback?: string;
+}
+
+const DOLLAR = '${$}';
+const EDITOR_WORDS = /^(workspaceFolder|workspaceFolderBasename|pathSeparator)$/;
+
+/** Splits neutral text into literal runs and references. A default may hold references itself. */
+export function splitReferences(text: string): (string | Reference)[] {
+  const parts: (string | Reference)[] = [];
+  let literal = '';
+  let position = 0;
+  for (let start = text.indexOf('${'); start >= 0; start = text.indexOf('${', position)) {
+    const end = closingBrace(text, start);
+    if (end < 0) break;
+    literal += text.slice(position, start);
+    position = end + 1;
+    const source = text.slice(start, position);
+    if (source === DOLLAR) {
+      literal += '$';
+      continue;
+    }
+    const [, name, fallback] = /^\$\{([A-Za-z_]\w*)(?::-(.*))?\}$/s.exec(source) ?? [];
+    if (literal) parts.push(literal);
+    parts.push(name && !EDITOR_WORDS.test(name) ? { source, name, fallback } : { source });
+    literal = '';
+  }
+  literal += text.slice(position);
+  return literal ? [...parts, literal] : parts;
+}
+
+function closingBrace(text: string, start: number): number {
+  let depth = 0;
+  for (let index = start; index < text.length; index++) {
+    if (text.startsWith('${', index)) depth++;
+    else if (text[index] === '}' && --depth === 0) return index;
+  }
+  return -1;
+}
+
+/** Neutral text for characters that only look like a reference. */
+export function asLiteral(text: string): string {
+  return text.replace(/\$(?=\{[^}]*\})/g, () => DOLLAR);
+}
+
+/** The variable's name, if `text` is one plain reference after `prefix`. */
+export function soleVariable(text: string, prefix = ''): string | undefined {
+  if (!text.startsWith(prefix)) return undefined;
+  const [part, ...others] = splitReferences(text.slice(prefix.length));
+  return typeof part === 'object' && others.length === 0 && part.fallback === undefined ? part.name : undefined;
+}
+
+/** How one client writes references. */
+export interface VariableSyntax {
+  toNeutral(text: string): string;
+  /** Undefined when the client has no way to say it. */
+  write(reference: Reference): string | undefined;
+  /** Whether the client would lose part of this literal text by taking it for a variable. */
+  misreads?(literal: string): boolean;
+}
+
+export const NO_VARIABLES: VariableSyntax = { toNeutral: asLiteral, write: () => undefined };
+
+export const SHELL_VARIABLES: VariableSyntax = {
+  toNeutral: (text) => text,
+  write: ({ name, source }) => (name ? source : undefined),
+};
+
+/** VS Code's syntax, which Cursor shares. `words` matches the editor's own references beyond the common ones. */
+export function editorVariables(words?: RegExp): VariableSyntax {
+  return {
+    toNeutral: (text) => text.replace(/\$\{env:([A-Za-z_]\w*)\}/g, '${$1}').replaceAll('${userHome}', '${HOME}'),
+    write({ name, fallback, source }) {
+      if (name) return fallback === undefined ? `\${env:${name}}` : undefined;
+      const word = source.slice(2, -1);
+      return EDITOR_WORDS.test(word) || /^(env:|\/$)/.test(word) || words?.test(word) ? source : undefined;
+    },
+  };
+}

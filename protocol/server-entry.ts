@@ -1,0 +1,40 @@
+/** The clients whose MCP config files can be read and written. */
+export const CONFIG_CLIENTS = [
+  'claude-code',
+  'claude-desktop',
+  'codex',
+  'cursor',
+  'vscode',
+  'gemini',
+  'opencode',
+] as const;
+export type ConfigClient = (typeof CONFIG_CLIENTS)[number];
+
+/** The variables that move a client's files. The CLI passes them on, as the daemon has an environment of its own. */
+export const CONFIG_VARIABLES = ['CLAUDE_CONFIG_DIR', 'CODEX_HOME', 'XDG_CONFIG_HOME'] as const;
+
+export type Json = string | number | boolean | null | Json[] | JsonObject;
+export interface JsonObject {
+  [key: string]: Json;
+}
+
+export type Transport = 'stdio' | 'http' | 'sse';
+
+/**
+ * One MCP server in no client's dialect. Variables are written `${NAME}` or `${NAME:-default}`, and `${$}` is a dollar
+ * sign that starts none. Empty lists and maps are left out.
+ */
+export interface ServerEntry {
+  transport: Transport;
+  command?: string;
+  args?: string[];
+  env?: Record<string, string>;
+  cwd?: string;
+  url?: string;
+  headers?: Record<string, string>;
+  disabled?: true;
+  /** The keys that we have no word for, as their client wrote them. */
+  extra?: JsonObject;
+  /** The dialect it was read from, which is known to accept its extra keys. No part of its meaning. */
+  origin?: ConfigClient;
+}

@@ -1,0 +1,88 @@
+import { expect, test } from 'vitest';
+import { haveSameTarget, withoutMasks, withRealValues } from '../../daemon/secrets/carry-over.ts';
+import { conceal, fill, mask, placeholderNames, reveal } from '../../daemon/secrets/conceal.ts';
+
+const run = (more) => ({ transport: 'stdio', command: 'server', ...more });
+const args = (...list) => run({ args: list });
+const remote = (url, more) => ({ transport: 'http', url, ...more });
+const RANDOM = 'a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6';
+
+const HIDDEN = [
+  [run({ env: { REGION: 'north', PIN: '1234' } }), run({ env: { REGION: '***', PIN: '***' } })],
+  [run({ env: { T: '${TOKEN:-hunter2}' } }), run({ env: { T: '${TOKEN:-***}' } })],
+  [run({ env: { DB: 'pg://u:hunter2@${HOST}/db' } }), run({ env: { DB: 'pg://u:***@${HOST}/db' } })],
+  [run({ env: { LOGIN: '${USER}:hunter2' } }), run({ env: { LOGIN: '${USER}***' } })],
+  [run({ env: { A_KEY: 'hunter2222' }, args: ['hunter2222'] }), run({ env: { A_KEY: '***' }, args: ['***'] })],
+  [args('--api-key', 'a b', '--accessToken=c d', 'x'), args('--api-key', '***', '--accessToken=***', 'x')],
+  [args('--token', 'one', '--token', 'two'), args('--token', '***', '--token', '***')],
+  [args('pg://u:p@ss@host/db', 'redis://:pa/ss@host'), args('pg://u:***@host/db', 'redis://:***@host')],
+  [args('-e', 'SITE=abc', '-e', 'PASSED', '--env=B=c'), args('-e', 'SITE=***', '-e', 'PASSED', '--env=B=***')],
+  [args('--header', 'Authorization: Bearer abc'), args('--header', 'Authorization: Bearer ***')],
+  [args('-H', 'X-Team:abc', '-u', 'me:abc'), args('-H', 'X-Team:***', '-u', 'me:***')],
+  [args('-c', 'TOKEN=abc serve --password "d e" -v'), args('-c', 'TOKEN=*** serve --password "***" -v')],
+  [args('{"apiKey":"abc","n":"x"}'), args('{"apiKey":"***","n":"x"}')],
+  [args('Server=db;Password=abc;App=x'), args('Server=db;Password=***;App=x')],
+  [args(`ghp_${RANDOM}`, RANDOM), args('***', '***')],
+  [run({ command: 'API_KEY=abc server' }), run({ command: 'API_KEY=*** server' })],
+  [remote('https://h/mcp?v=2&api_key=abc&x=y'), remote('https://h/mcp?v=2&api_key=***&x=y')],
+  [remote(`https://h/s/${RANDOM}/mcp`), remote('https://h/s/***/mcp')],
+  [remote(`https://${RANDOM}@h/mcp`), remote('https://***@h/mcp')],
+  [remote('u', { headers: { Authorization: 'Bearer abc' } }), remote('u', { headers: { Authorization: '***' } })],
+  [
+    remote('u', { extra: { oauth: { clientId: 'id', clientSecret: 'abc' } } }),
+    remote('u', { extra: { oauth: { clientId: 'id', clientSecret: '***' } } }),
+  ],
+];
+
+test.each(HIDDEN)('%j is masked, and comes back from its mask and from its placeholders', (entry, masked) => {
+  const concealed = conceal(entry);
+  expect(mask(concealed.template)).toEqual(masked);
+  expect(reveal(concealed)).toEqual(entry);
+  expect(withRealValues(masked, 'my-db', concealed)).toEqual(entry);
+  const exported = fill(concealed.template, (label) => `\${${placeholderNames('my-db', label)[0]}}`);
+  expect(conceal(exported).secrets).toEqual({});
+  expect(withRealValues(exported, 'my-db', concealed)).toEqual(entry);
+  expect(JSON.stringify(withoutMasks(masked, 'my-db').entry)).not.toContain('***');
+});
+
+test.each([
+  run({ env: { DEBUG: 'true', PORT: '8080', LOG_LEVEL: 'info', EMPTY: '', KEY: '${KEY}', D: '${HOME}/projects' } }),
+  run({ env: { NODE_OPTIONS: '--require /tmp/hook.js', URL: '${URL:-https://api.example.invalid}' } }),
+  args('-y', '@modelcontextprotocol/server-filesystem@2025.1.14', '--max-tokens', '4000', '--token-file', '/etc/t'),
+  args('--no-auth', 'serve', '--auth', '--verbose', 'mcp/auth:latest', 'http://localhost:8080/@me'),
+  args('--data', '${DATA_DIR:-${HOME}/data}', '--api-key', '${input:key}', '-c', 'run --token $TOKEN'),
+  args('-e', 'x=require("fs")'),
+  remote('https://h/mcp', { headers: { Authorization: 'Bearer ${T}' }, extra: { bearer_token_env_var: 'T' } }),
+])('%j holds no secret', (entry) => {
+  expect(conceal(entry)).toEqual({ template: entry, secrets: {} });
+});
+
+test('a value marked plain stays', () => {
+  const { template } = conceal(run({ env: { REGION: 'north', KEY: 'abc' } }), ['REGION']);
+  expect(mask(template).env).toEqual({ REGION: 'north', KEY: '***' });
+});
+
+test('masks follow their flags when the arguments move', () => {
+  const previous = conceal(args('--key', 'one', '--secret', 'two'));
+  expect(withRealValues(args('--secret', '***', '--key', '***'), 's', previous)).toEqual(
+    args('--secret', 'two', '--key', 'one'),
+  );
+});
+
+test('placeholders are valid variables, and differ between servers', () => {
+  expect(placeholderNames('github', 'API_KEY')[0]).toBe('GITHUB_API_KEY');
+  const names = ['1password', 'сервер', '鍵', '---'].map((server) => placeholderNames(server, 'KEY')[0]);
+  expect(new Set(names).size).toBe(4);
+  for (const name of names) expect(name).toMatch(/^[A-Z_]\w+$/);
+});
+
+test.each([
+  [{ env: { KEY: 'new', HOST: 'a', LOG_LEVEL: 'debug' } }, true],
+  [{ env: { KEY: 'old', HOST: 'b' } }, false],
+  [{ env: { KEY: 'old', HOST: 'a', NODE_OPTIONS: '-r x' } }, false],
+  [{ args: ['x'] }, false],
+  [{ cwd: '/tmp' }, false],
+])('changing %j keeps the target: %s', (change, same) => {
+  const entry = run({ env: { KEY: 'old', HOST: 'a' } });
+  expect(haveSameTarget(entry, { ...entry, ...change })).toBe(same);
+});
