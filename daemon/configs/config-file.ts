@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep, setImmediate as yieldToOthers } from 'node:timers/promises';
 import { type Problem, SkillgestureError } from '../../protocol/errors.ts';
 import type { ConfigClient, Json, JsonObject, ServerEntry } from '../../protocol/server-entry.ts';
 import { clientByContent, clientByPath, serversPath } from './detect.ts';
@@ -95,9 +95,12 @@ export class ConfigFile {
       if (!sameValue(servers, this.nativeServers(project))) wanted = withValueAt(wanted, this.pathOf(project), servers);
     }
     if (wanted === this.document.value) return undefined;
+    await yieldToOthers();
     const text = this.document.rewrite(wanted);
+    await yieldToOthers();
     // A layout that the editor gets wrong must cost the user an error, not the file.
     const reread = await parse({ ...this.file, text }, this.client).catch(() => undefined);
+    await yieldToOthers();
     if (reread && sameValue(this.withTable(reread.value), this.withTable(wanted))) return text;
     const message = `${this.file.path} has a layout that cannot be edited safely, so it was left alone. Edit it by hand.`;
     throw new SkillgestureError('INVALID_CONFIG', message);

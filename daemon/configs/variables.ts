@@ -5,6 +5,7 @@ export interface Reference {
   fallback?: string;
 }
 
+const MAX_NESTING = 8;
 const DOLLAR = '${$}';
 const EDITOR_WORDS = /^(workspaceFolder|workspaceFolderBasename|pathSeparator)$/;
 
@@ -35,8 +36,8 @@ export function splitReferences(text: string): (string | Reference)[] {
 function closingBrace(text: string, start: number): number {
   let depth = 0;
   for (let index = start; index < text.length; index++) {
-    if (text.startsWith('${', index)) depth++;
-    else if (text[index] === '}' && --depth === 0) return index;
+    if (text.startsWith('${', index) && ++depth > MAX_NESTING) break;
+    if (text[index] === '}' && --depth === 0) return index;
   }
   return -1;
 }

@@ -78,6 +78,7 @@ function findInText(text: string): Finding[] {
     if (!isEvidentlyPlain(name, text.slice(start, end))) found.push({ start, end, name });
   };
   for (const match of text.matchAll(NAMED_VALUE)) {
+    if (match.index < (found.at(-1)?.end ?? 0)) continue;
     const [head, name = '', separator = ''] = match;
     if (!isKeyLike(name) || (!separator.trim() && !name.startsWith('-'))) continue;
     VALUE.lastIndex = match.index + head.length;
@@ -86,7 +87,7 @@ function findInText(text: string): Finding[] {
   }
   for (const [name, pattern] of SHAPES) for (const match of text.matchAll(pattern)) add(name, match.indices?.[1]);
   // Hosted servers often take their key as a part of the path, or under a name of their own.
-  const tokens = /^(https?:\/\/|\0)/.test(text) ? /(?<=[/=])[\w%+=-]{24,}(?=[/?&#]|$)/dg : /^[\w+=-]{32,}$/dg;
+  const tokens = /^(https?:\/\/|\0)/.test(text) ? /(?<=[/=])[\w%+-]{24,}={0,2}(?=[/?&#]|$)/dg : /^[\w+=-]{32,}$/dg;
   for (const match of text.matchAll(tokens)) if (looksRandom(match[0])) add('token', match.indices?.[0]);
   return found;
 }

@@ -55,6 +55,7 @@ function layouts(client) {
   const json = [
     `// top\n{\n\t"n": 9007199254740993, /* é */\n\t"${key}": {\n\t\t"KEPT": ${kept} // why, }\n\t},\n\t"z": 1.50\n}\n`,
     `{\n\t"${key}": {\n\t\t// first\n\t\t"KEPT": ${kept}, /* a */\n\t\t// last\n\t},\n}`,
+    `{\n\t"large": ["${'\\\\\\"{:,'.repeat(20_000)}\\\\", []],\n\t"${key}": { "KEPT": ${kept} }\n}\n`,
     `{"z":[1,2],"${key}":{"KEPT":${kept}}}`,
     `{ "${key}": { "KEPT": ${kept}, } }\n`,
     `{\n\t"${key}": {},\n\t"20": 1, "3": 2\n}\n`,

@@ -2,14 +2,18 @@ import { type Node, type ParseError, parseTree, printParseErrorCode } from 'json
 import type { Json } from '../../../protocol/server-entry.ts';
 import { isObject } from '../json-values.ts';
 import { BracketEditor, type BracketSyntax, type Item } from './brackets.ts';
+import { lazyNode } from './strict-json.ts';
 import { type Document, lineAt, type Span, SyntaxProblem, TextEdits } from './text-edits.ts';
 
+const LARGE_TEXT = 128 * 1024;
 const BLOCK_COMMENT = String.raw`\/\*(?:[^*]|\*(?!\/))*\*\/`;
 const COMMA = new RegExp(String.raw`(?:\s|\/\/[^\r\n]*[\r\n]|${BLOCK_COMMENT})*,`, 'y');
 const REST_OF_LINE = new RegExp(String.raw`(?:[ \t]|${BLOCK_COMMENT})*(?:\/\/[^\r\n]*)?(?=[\r\n])`, 'y');
 
 /** JSON with comments and trailing commas. A text of nothing but comments and white space is an empty object. */
 export function parseJsonc(text: string): Document {
+  const strict = text.length > LARGE_TEXT ? parseStrict(text) : undefined;
+  if (strict !== undefined) return documentOf(text, lazyNode(text, 0, text.length), strict);
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [error] = errors;
@@ -21,7 +25,18 @@ export function parseJsonc(text: string): Document {
     const { newline } = new TextEdits(text);
     return parseJsonc(`${text}${/[^\r\n]$/.test(text) ? newline : ''}{}${newline}`);
   }
-  const value = readValue(root, text);
+  return documentOf(text, root, readValue(root, text));
+}
+
+function parseStrict(text: string): Json | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function documentOf(text: string, root: Node, value: Json): Document {
   if (!isObject(value)) throw new SyntaxProblem(lineAt(text, root.offset), 'the top level is not an object');
   return {
     value,
