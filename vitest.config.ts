@@ -1,6 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
+  define: { __BUILD__: JSON.stringify({ version: '0.0.0', builtAt: 0 }) },
   test: {
     include: ['test/**/*.test.ts'],
     testTimeout: 60_000,

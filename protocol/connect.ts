@@ -1,0 +1,79 @@
+import type { Socket } from 'node:net';
+import { errnoOf, messageOf, SkillgestureError } from './errors.ts';
+import { type ConnectionOptions, type Hello, LOCATION_VARIABLES, type Locations, type Welcome } from './hello.ts';
+import { homePath, userHome } from './home.ts';
+import { launchDaemon, ownInstall } from './launch.ts';
+import { parseJson } from './replies.ts';
+import { dial, launchFolder, readFirstLine } from './socket.ts';
+
+const PATIENCE_MS = 20_000;
+const RETRY_MS = 20;
+const MAX_LAUNCHES = 3;
+
+export interface Connection {
+  /** Paused, and positioned after the daemon's welcome. */
+  socket: Socket;
+  pid: number;
+  /** Whether this client had to start the daemon. */
+  started: boolean;
+}
+
+let mayReplace = true;
+
+/** Connects to the home's daemon. Starts one if none answers, and replaces an older one, once. */
+export async function connectOrStart(home: string, options: ConnectionOptions): Promise<Connection> {
+  for (let launches = 0; ; launches++) {
+    const connection = await connectIfRunning(home, options, mayReplace);
+    if (connection) return { ...connection, started: launches > 0 };
+    if (launches === MAX_LAUNCHES) throw unavailable(home, 'it stops as soon as it has started');
+    await launchDaemon(home);
+  }
+}
+
+/** `undefined` when no daemon runs. One that is on its way out is waited for. */
+export async function connectIfRunning(
+  home: string,
+  options: ConnectionOptions,
+  replaceOlder = false,
+): Promise<Connection | undefined> {
+  const deadline = Date.now() + PATIENCE_MS;
+  while (Date.now() < deadline) {
+    try {
+      const socket = await dial(home);
+      if (!socket) return undefined;
+      const welcome = await greet(socket, helloFor(options, replaceOlder), deadline);
+      if (welcome?.status === 'ready') return { socket, pid: welcome.pid, started: false };
+      socket.destroy();
+      if (welcome?.status === 'refused') throw new SkillgestureError(welcome.error.code, welcome.error.message);
+      if (welcome?.status === 'stopping' && replaceOlder) mayReplace = false;
+    } catch (error) {
+      if (error instanceof SkillgestureError) throw error;
+      // A full backlog, or a daemon that died as we knocked.
+      if (errnoOf(error) !== 'EAGAIN' && errnoOf(error) !== 'ECONNRESET') throw unavailable(home, messageOf(error));
+    }
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  }
+  throw unavailable(home, `it did not answer within ${PATIENCE_MS / 1000} s`);
+}
+
+export function ownLocations(): Locations {
+  const set = LOCATION_VARIABLES.filter((name) => process.env[name]).map((name) => [name, process.env[name]]);
+  return { ...Object.fromEntries(set), HOME: userHome() };
+}
+
+function helloFor(options: ConnectionOptions, replaceOlder: boolean): Hello {
+  return { ...options, install: ownInstall(), replaceOlder, folder: launchFolder(), locations: ownLocations() };
+}
+
+async function greet(socket: Socket, hello: Hello, deadline: number): Promise<Welcome | undefined> {
+  const timer = setTimeout(() => socket.destroy(), deadline - Date.now());
+  socket.write(`${JSON.stringify(hello)}\n`);
+  const line = await readFirstLine(socket, 65_536);
+  clearTimeout(timer);
+  return parseJson(line ?? '') as Welcome | undefined;
+}
+
+function unavailable(home: string, cause: string): SkillgestureError {
+  const message = `Cannot reach the daemon at ${homePath(home, 'socket')}: ${cause}. See \`skillgesture logs\`.`;
+  return new SkillgestureError('DAEMON_UNAVAILABLE', message);
+}

@@ -1,0 +1,33 @@
+import { join, resolve } from 'node:path';
+
+/** Names inside the home. */
+export const HOME_FILES = {
+  socket: 'daemon.sock',
+  startLock: 'start.lock',
+  install: 'install.json',
+  store: 'store.mdb',
+  cache: 'cache',
+  logs: 'logs',
+  log: 'logs/daemon.log',
+} as const;
+
+/** `sun_path` holds 108 bytes on Linux and 104 on macOS, NUL included. Node 20 silently cuts a longer path. */
+export const MAX_SOCKET_PATH_BYTES = 103;
+
+export function userHome(): string {
+  return process.env.HOME || process.getBuiltinModule('node:os').homedir();
+}
+
+export function defaultHome(): string {
+  return join(userHome(), '.skillgesture');
+}
+
+export function resolveHome(flag?: string): string {
+  const chosen = flag || process.env.SKILLGESTURE_HOME;
+  // Clients start the shim without a shell, so nothing has expanded a `~` in their config.
+  return chosen ? resolve(chosen.replace(/^~(?=\/|$)/, userHome)) : defaultHome();
+}
+
+export function homePath(home: string, name: keyof typeof HOME_FILES): string {
+  return join(home, HOME_FILES[name]);
+}

@@ -1,0 +1,61 @@
+import { connect, type Socket } from 'node:net';
+import { errnoOf } from './errors.ts';
+import { HOME_FILES, homePath, MAX_SOCKET_PATH_BYTES, userHome } from './home.ts';
+
+/** The folder that this process was started in, or the user's home if it has since been deleted. */
+export function launchFolder(): string {
+  try {
+    return process.cwd();
+  } catch {
+    return userHome();
+  }
+}
+
+/** Connects to the home's socket. `undefined` means that no daemon is there; a busy one is an error. */
+export async function dial(home: string): Promise<Socket | undefined> {
+  try {
+    const socket = open(home);
+    return await new Promise((resolve, reject) => socket.on('error', reject).once('connect', () => resolve(socket)));
+  } catch (error) {
+    if (errnoOf(error) === 'ENOENT' || errnoOf(error) === 'ECONNREFUSED') return undefined;
+    throw error;
+  }
+}
+
+function open(home: string): Socket {
+  const path = homePath(home, 'socket');
+  if (Buffer.byteLength(path) <= MAX_SOCKET_PATH_BYTES) return connect(path);
+  // `connect` makes its system call at once, so no other code sees the changed folder.
+  const before = launchFolder();
+  process.chdir(home);
+  try {
+    return connect({ path: HOME_FILES.socket });
+  } finally {
+    process.chdir(before);
+  }
+}
+
+/**
+ * Takes one line off a socket and leaves the rest unread, with the socket paused.
+ * `undefined` if the socket closes first, or the line grows past `maxBytes`.
+ */
+export function readFirstLine(socket: Socket, maxBytes: number): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    let seen: Buffer = Buffer.alloc(0);
+    const finish = (line?: string): void => {
+      socket.pause().off('data', onData).off('close', onClose);
+      resolve(line);
+    };
+    const onClose = (): void => finish();
+    const onData = (chunk: Buffer): void => {
+      seen = Buffer.concat([seen, chunk]);
+      const end = seen.indexOf('\n');
+      if (end >= 0) {
+        finish(seen.toString('utf8', 0, end));
+        if (end + 1 < seen.length) socket.unshift(seen.subarray(end + 1));
+      } else if (seen.length > maxBytes) finish();
+    };
+    if (socket.destroyed) finish();
+    else socket.on('data', onData).on('close', onClose).resume();
+  });
+}

@@ -1,0 +1,165 @@
+import type { Socket } from 'node:net';
+import { connectOrStart } from '../protocol/connect.ts';
+import { toWireError, type WireError } from '../protocol/errors.ts';
+import type { ConnectionOptions } from '../protocol/hello.ts';
+import { LIMITS } from '../protocol/limits.ts';
+import { lineReader } from '../protocol/lines.ts';
+import { failureLine, oversizedLine, parseJson, type RequestId, replyId } from '../protocol/replies.ts';
+
+/** How long requests that were piped in before the end of input may still take. */
+const FAREWELL_MS = 3000;
+const ACKNOWLEDGEMENT = '"notifications/subscriptions/acknowledged"';
+
+const OUTCOME_UNKNOWN: WireError = {
+  code: 'OUTCOME_UNKNOWN',
+  message:
+    'The daemon stopped while this call was in flight, so its outcome is unknown. Repeat a read; before repeating a write, read to see whether it took effect.',
+};
+
+interface Outgoing {
+  line: Buffer;
+  method?: string;
+  id?: RequestId;
+  /** Set once the daemon may have acted on it. */
+  delivered?: boolean;
+  resent?: boolean;
+}
+
+/** Carries MCP between stdio and the daemon, and keeps the client's conversation alive across daemon restarts. */
+export class Relay {
+  private socket?: Socket;
+  private connecting = false;
+  private inputEnded = false;
+  private waiting: Outgoing[] = [];
+  /** Requests that are not answered yet, by their id as JSON. */
+  private readonly pending = new Map<string, Outgoing>();
+  /** What a new daemon must be told to stand where the last one stood. */
+  private handshake: Outgoing[] = [];
+  private readonly subscriptions = new Map<string, Outgoing>();
+  /** The client has already had the answers to replayed messages. */
+  private repliesToDrop = 0;
+  private acknowledgementsToDrop = 0;
+
+  constructor(
+    private readonly home: string,
+    private readonly options: ConnectionOptions,
+  ) {}
+
+  start(): void {
+    void this.connect();
+    const read = lineReader(LIMITS.messageBytes, {
+      line: (line) => this.fromClient(line),
+      oversized: (head, tail) => this.toClient(oversizedLine(head, tail)),
+    });
+    process.stdin.on('data', read).on('error', () => process.exit(0));
+    process.stdin.on('end', () => {
+      read(Buffer.from('\n'));
+      this.inputEnded = true;
+      this.exitIfDone();
+      setTimeout(() => process.exit(0), FAREWELL_MS);
+    });
+    process.stdout.on('drain', () => this.socket?.resume()).on('error', () => process.exit(0));
+  }
+
+  private fromClient(line: Buffer): void {
+    const text = line.toString();
+    if (!text.trim()) return;
+    const { id, method, params } = (parseJson(text) ?? {}) as Outgoing & { params?: { requestId?: RequestId } };
+    const isRequest = typeof method === 'string' && (typeof id === 'string' || typeof id === 'number');
+    const message: Outgoing = { line, method, id: isRequest ? id : undefined };
+    if (method === 'notifications/cancelled') this.forget(JSON.stringify(params?.requestId));
+    if (isRequest)
+      (method === 'subscriptions/listen' ? this.subscriptions : this.pending).set(JSON.stringify(id), message);
+    if (this.socket) this.send(this.socket, message);
+    else {
+      this.waiting.push(message);
+      if (method === undefined || isRequest) void this.connect();
+    }
+  }
+
+  private send(socket: Socket, message: Outgoing): void {
+    if (message.method === 'initialize') this.handshake = [message];
+    if (message.method === 'notifications/initialized') this.handshake.push(message);
+    const hasRoom = socket.write(message.line);
+    // A write to a dead daemon fails at once, and then it is certain that nothing happened.
+    message.delivered = !socket.errored && !socket.destroyed;
+    if (!hasRoom && message.delivered) process.stdin.pause();
+  }
+
+  private fromDaemon(line: Buffer): void {
+    const id = replyId(line);
+    if (id === undefined) {
+      if (this.acknowledgementsToDrop > 0 && line.includes(ACKNOWLEDGEMENT)) this.acknowledgementsToDrop--;
+      else this.toClient(line);
+    } else if (this.repliesToDrop > 0 && id === JSON.stringify(this.handshake[0]?.id)) this.repliesToDrop--;
+    else {
+      this.toClient(line);
+      this.forget(id);
+    }
+  }
+
+  private toClient(line: Buffer | string): void {
+    if (!process.stdout.write(line)) this.socket?.pause();
+  }
+
+  private async connect(): Promise<void> {
+    if (this.connecting) return;
+    this.connecting = true;
+    try {
+      this.attach((await connectOrStart(this.home, this.options)).socket);
+    } catch (error) {
+      const cause = toWireError(error);
+      process.stderr.write(`skillgesture-shim: ${cause.message}\n`);
+      for (const message of this.waiting.splice(0)) this.fail(message, cause);
+    } finally {
+      this.connecting = false;
+    }
+  }
+
+  private attach(socket: Socket): void {
+    this.socket = socket;
+    const read = lineReader(Number.POSITIVE_INFINITY, { line: (line) => this.fromDaemon(line), oversized() {} });
+    socket.on('data', read).on('drain', () => process.stdin.resume());
+    socket.on('close', () => this.detach()).resume();
+
+    const waiting = new Set(this.waiting.splice(0));
+    const handshake = this.handshake.filter((message) => !waiting.has(message));
+    const subscriptions = [...this.subscriptions.values()].filter((message) => !waiting.has(message));
+    this.repliesToDrop = handshake.filter((message) => message.id !== undefined).length;
+    this.acknowledgementsToDrop = subscriptions.filter((message) => message.delivered).length;
+    for (const message of [...handshake, ...subscriptions]) socket.write(message.line);
+    for (const message of waiting) this.send(socket, message);
+  }
+
+  private detach(): void {
+    this.socket = undefined;
+    process.stdin.resume();
+    for (const message of [...this.pending.values()]) {
+      // Only a tool call can write. Anything else is tried once more: a failed handshake would end the session.
+      if (message.delivered && (message.method === 'tools/call' || message.resent)) this.fail(message, OUTCOME_UNKNOWN);
+      else {
+        message.resent ||= message.delivered;
+        this.waiting.push(message);
+      }
+    }
+    if (this.waiting.length > 0) void this.connect();
+  }
+
+  private fail({ id, method }: Outgoing, error: WireError): void {
+    if (id === undefined) return;
+    this.toClient(failureLine(id, method, error));
+    this.forget(JSON.stringify(id));
+  }
+
+  private forget(id: string): void {
+    if (!this.pending.delete(id)) this.subscriptions.delete(id);
+    this.exitIfDone();
+  }
+
+  private exitIfDone(): void {
+    if (!this.inputEnded || this.pending.size > 0) return;
+    // The daemon answers lines that are no requests, such as broken ones, before it closes its side.
+    if (this.socket) this.socket.end().once('close', () => process.stdout.write('', () => process.exit(0)));
+    else if (this.waiting.length === 0) process.stdout.write('', () => process.exit(0));
+  }
+}

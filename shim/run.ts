@@ -1,0 +1,47 @@
+import { BUILD } from '../protocol/build.ts';
+import { CLIENTS, toClientName } from '../protocol/clients.ts';
+import { PROFILES, SKILL_SCOPES } from '../protocol/hello.ts';
+import { resolveHome } from '../protocol/home.ts';
+import { Relay } from './relay.ts';
+
+const USAGE = `Usage: skillgesture-shim [options]
+
+What an MCP client launches: relays stdio to the Skillgesture daemon, and starts it if need be.
+
+  --home DIR        the library (default: $SKILLGESTURE_HOME, else ~/.skillgesture)
+  --profile NAME    the tools to offer: ${PROFILES.join(', ')} (default: cc)
+  --client NAME     the agent, whose own skill folders are then not offered twice:
+                    ${CLIENTS.join(', ')}
+  --workspace NAME  instead of the workspace of the launch folder
+  --scope NAME      where writes that name no scope go: ${SKILL_SCOPES.join(', ')}
+`;
+
+const FLAGS: Record<string, (value: string) => boolean> = {
+  '--home': Boolean,
+  '--workspace': Boolean,
+  '--profile': (value) => PROFILES.some((profile) => profile === value),
+  '--scope': (value) => SKILL_SCOPES.some((scope) => scope === value),
+  '--client': (value) => toClientName(value) !== undefined,
+};
+
+export function runShim(args: string[]): void {
+  if (args.includes('--help') || args.includes('-h')) process.stdout.write(USAGE);
+  else if (args.includes('--version')) process.stdout.write(`${BUILD.version}\n`);
+  else {
+    const { home, ...options } = readFlags(args);
+    new Relay(resolveHome(home), { ...options, channel: 'mcp' }).start();
+  }
+}
+
+function readFlags(args: string[]): Record<string, string> {
+  const { values, positionals } = process.getBuiltinModule('node:util').parseArgs({
+    args,
+    strict: false,
+    options: Object.fromEntries(Object.keys(FLAGS).map((flag) => [flag.slice(2), { type: 'string' }])),
+  });
+  const wrong = Object.entries(values).find(([name, value]) => value === true || !FLAGS[`--${name}`]?.(String(value)));
+  if (!wrong && positionals.length === 0) return values as Record<string, string>;
+  const argument = wrong ? `--${wrong[0]}${wrong[1] === true ? '' : ` ${wrong[1]}`}` : positionals[0];
+  process.stderr.write(`skillgesture-shim: cannot use "${argument}"\n\n${USAGE}`);
+  return process.exit(2);
+}
