@@ -1,0 +1,103 @@
+import { EventEmitter } from 'node:events';
+import type { Logger } from 'pino';
+import type { Caller } from '../caller.ts';
+import { checkoutWorkspace, type Viewpoint } from '../registry/precedence.ts';
+import { GLOBAL } from '../store/records.ts';
+import { projectSkillFolders, userSkillFolders } from './locations.ts';
+import { AmbientRoot, type RootHost } from './root.ts';
+
+/** What was read is kept a while after its last user leaves, so that a run of CLI commands reads it once. */
+const KEEP_MS = 60_000;
+
+interface Lease {
+  root: AmbientRoot;
+  callers: Set<Caller>;
+  eviction?: NodeJS.Timeout;
+}
+
+/** The skills that lie in the clients' own folders. They are read in place and never stored. */
+export class Ambient extends EventEmitter<{ changed: [] }> {
+  /** Set by the feature that writes stored skills out to folders. */
+  isOwnCopy: RootHost['isOwnCopy'] = () => false;
+  private readonly leases = new Map<string, Lease>();
+  private readonly held = new WeakMap<Caller, Set<string>>();
+  private readonly rootsSeen = new WeakMap<Viewpoint, AmbientRoot[]>();
+  private readonly host: RootHost;
+
+  constructor(log: Logger) {
+    super();
+    this.setMaxListeners(0);
+    this.host = {
+      changed: () => this.emit('changed'),
+      failed: (error) => log.warn({ err: error }, 'could not read a skill folder'),
+      isOwnCopy: (dir) => this.isOwnCopy(dir),
+    };
+  }
+
+  /** The caller's roots, up to date. An agent's are watched for as long as it stays connected. */
+  async rootsFor(caller: Caller, viewpoint: Viewpoint): Promise<AmbientRoot[]> {
+    // A command looks afresh: its user may have saved a file a moment ago.
+    const force = caller.kind === 'person' && !this.held.has(caller);
+    const roots = this.rootsSeen.get(viewpoint) ?? this.leaseAll(caller, viewpoint);
+    const now = Date.now();
+    const pending = roots.map((root) => root.freshen(now, force));
+    if (pending.some(Boolean)) await Promise.all(pending);
+    return roots.filter((root) => root.byName.size > 0 || root.problems.length > 0);
+  }
+
+  roots(): AmbientRoot[] {
+    return [...this.leases.values()].map((lease) => lease.root);
+  }
+
+  async reload(): Promise<void> {
+    await Promise.all(this.roots().map((root) => root.sweep()));
+  }
+
+  private leaseAll(caller: Caller, viewpoint: Viewpoint): AmbientRoot[] {
+    if (!caller.local) return [];
+    const userFolders = userSkillFolders(caller.local.locations);
+    const roots = userFolders.map((dir) => this.lease(caller, dir));
+    for (const { folder, checkout } of viewpoint.places) {
+      if (!folder || !checkout) continue;
+      const dirs = projectSkillFolders(folder, checkout).filter((dir) => !userFolders.includes(dir));
+      roots.push(...dirs.map((dir) => this.lease(caller, dir, checkout)));
+    }
+    const distinct = [...new Set(roots)];
+    this.rootsSeen.set(viewpoint, distinct);
+    return distinct;
+  }
+
+  private lease(caller: Caller, dir: string, checkout?: string): AmbientRoot {
+    const key = `${checkout ?? ''}\0${dir}`;
+    let lease = this.leases.get(key);
+    if (!lease) {
+      const workspace = checkout ? checkoutWorkspace(checkout) : GLOBAL;
+      lease = { root: new AmbientRoot(dir, workspace, { checkout }, this.host), callers: new Set() };
+      this.leases.set(key, lease);
+    }
+    clearTimeout(lease.eviction);
+    lease.callers.add(caller);
+    if (caller.kind === 'agent') lease.root.watch();
+    if (caller.signal.aborted) this.release(caller, key);
+    else this.keysHeldBy(caller).add(key);
+    return lease.root;
+  }
+
+  private keysHeldBy(caller: Caller): Set<string> {
+    const known = this.held.get(caller);
+    if (known) return known;
+    const keys = new Set<string>();
+    this.held.set(caller, keys);
+    caller.signal.addEventListener('abort', () => {
+      for (const key of keys) this.release(caller, key);
+    });
+    return keys;
+  }
+
+  private release(caller: Caller, key: string): void {
+    const lease = this.leases.get(key);
+    if (!lease?.callers.delete(caller)) return;
+    if (![...lease.callers].some(({ kind }) => kind === 'agent')) lease.root.unwatch();
+    if (lease.callers.size === 0) lease.eviction = setTimeout(() => this.leases.delete(key), KEEP_MS).unref();
+  }
+}

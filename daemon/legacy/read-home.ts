@@ -1,0 +1,121 @@
+import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { messageOf, SkillgestureError } from '../../protocol/errors.ts';
+import type { Session } from '../../protocol/methods/sessions.ts';
+import { count, id, sessionId } from '../../protocol/values.ts';
+import { checkSkillFiles, loadedFile } from '../folders/files.ts';
+import { isInside } from '../folders/find.ts';
+import { decodeText } from '../folders/frontmatter.ts';
+import type { LoadedFile } from '../folders/types.ts';
+import { parseParams } from '../operations.ts';
+
+const node = { id, name: z.string(), description: z.string().default(''), enabled: z.boolean(), version: count };
+const resource = z.object({
+  path: z.string(),
+  storagePath: z.string(),
+  mimeType: z.string(),
+  encoding: z.enum(['utf8', 'base64']),
+  size: count,
+});
+const contentNode = z.object({ ...node, markdownPath: z.string(), resources: z.array(resource).default([]) });
+const skill = contentNode.extend({ global: z.boolean(), subskills: z.array(contentNode).default([]) });
+const header = { schemaVersion: z.literal(1), revision: count };
+const catalogFile = z.object({ ...header, groups: z.array(z.object({ ...node, skills: z.array(skill) })) });
+const associationsFile = z.object({ ...header, folders: z.record(z.string(), z.array(z.string())) });
+const sessionFile = z.object({
+  schemaVersion: z.literal(1),
+  sessionId,
+  label: z.string(),
+  version: count,
+  folders: z.array(z.string()),
+  createdAt: z.string(),
+  updatedAt: z.string(),
+});
+
+export type LegacySkill = z.output<typeof skill>;
+
+export interface LegacyHome {
+  catalog: z.output<typeof catalogFile>;
+  associations: z.output<typeof associationsFile>;
+  sessions: Session[];
+  /** The files of a skill and of its subskills, laid out as one folder. */
+  filesOf(skill: LegacySkill): LoadedFile[];
+  /** The markdown of earlier versions, oldest first. The original kept no other facts about them. */
+  earlierMarkdown(skill: LegacySkill): { version: number; file: LoadedFile }[];
+}
+
+/** Reads a home of the original Skillgesture. Anything damaged is a STORE_CORRUPT that names the file. */
+export function readLegacyHome(root: string): LegacyHome {
+  const readJson = <Parsed>(name: string, schema: z.ZodType<Parsed>): Parsed =>
+    reading(join(root, name), (file) => parseParams(schema, JSON.parse(decodeText(readFileSync(file)))));
+
+  /** Stored paths are followed as they are: a version number need not name a folder. */
+  const readStored = (storedPath: string, path: string, size?: number): LoadedFile =>
+    reading(join(root, storedPath), (file) => {
+      if (!isInside(join(root, 'skills'), realpathSync.native(file))) throw new Error('it lies outside skills/');
+      const bytes = readFileSync(file);
+      if (size !== undefined && bytes.length !== size)
+        throw new Error(`it has ${bytes.length} bytes, and the catalog says ${size}`);
+      // The original kept no modes, so a script is known by its first line.
+      return loadedFile(path, bytes, size !== undefined && bytes.toString('latin1', 0, 2) === '#!');
+    });
+
+  const nodeFiles = ({ markdownPath, resources }: z.output<typeof contentNode>, folder: string): LoadedFile[] => [
+    readStored(markdownPath, `${folder}SKILL.md`),
+    ...resources.map(({ path, storagePath, size, mimeType, encoding }) => {
+      // There, resources had a folder of their own, and so could bear the names that a skill's folder reserves.
+      const reserved = /^(skill\.md$|subskills\/)/i.test(path);
+      return {
+        ...readStored(storagePath, `${folder}${reserved ? 'resources/' : ''}${path}`, size),
+        mimeType,
+        encoding,
+      };
+    }),
+  ];
+
+  const sessionNames = existsSync(join(root, 'sessions')) ? readdirSync(join(root, 'sessions')) : [];
+  return {
+    catalog: readJson('catalog.json', catalogFile),
+    associations: existsSync(join(root, 'associations.json'))
+      ? readJson('associations.json', associationsFile)
+      : { schemaVersion: 1, revision: 0, folders: {} },
+    sessions: sessionNames
+      .filter((name) => /^[^.].*\.json$/.test(name))
+      .map((name) => {
+        const named = sessionFile.refine(
+          (session) => `${session.sessionId}.json` === name,
+          'sessionId is not the name of the file',
+        );
+        return readJson(join('sessions', name), named);
+      }),
+    filesOf(skill) {
+      const files = [
+        ...nodeFiles(skill, ''),
+        ...skill.subskills.flatMap((subskill) => nodeFiles(subskill, `subskills/${subskill.id}/`)),
+      ];
+      reading(join(root, 'catalog.json'), () => checkSkillFiles(files));
+      return files;
+    },
+    earlierMarkdown({ markdownPath }) {
+      const [, folder, current] = /^(.*\/versions)\/(\d+)\/SKILL\.md$/.exec(markdownPath) ?? [];
+      const versions = folder ? readdirSync(join(root, folder)).map(Number) : [];
+      return versions
+        .filter((version) => version < Number(current) && existsSync(join(root, `${folder}/${version}/SKILL.md`)))
+        .sort((a, b) => a - b)
+        .map((version) => ({ version, file: readStored(`${folder}/${version}/SKILL.md`, 'SKILL.md') }));
+    },
+  };
+}
+
+function reading<Value>(file: string, read: (file: string) => Value): Value {
+  try {
+    return read(file);
+  } catch (error) {
+    throw new SkillgestureError(
+      'STORE_CORRUPT',
+      `${file} cannot be imported: ${messageOf(error)}. Nothing was imported.`,
+      { file },
+    );
+  }
+}

@@ -1,0 +1,64 @@
+import type * as z from 'zod';
+import { SkillgestureError } from '../protocol/errors.ts';
+import type { StatusPart } from '../protocol/methods/daemon.ts';
+import { type Args, METHODS, type MethodName, type Params, type Result } from '../protocol/methods.ts';
+import { parseJson } from '../protocol/replies.ts';
+import { type Caller, requireLocal, requireRole } from './caller.ts';
+
+/** The handlers for one table of methods from `protocol/methods/`. Leaving one out fails to compile. */
+export type Handlers<Table> = {
+  [Name in keyof Table & MethodName]: (caller: Caller, args: Args<Name>) => Result<Name> | Promise<Result<Name>>;
+};
+
+/** A part of the product with operations of its own, and perhaps with work that runs in the background. */
+export interface Feature<Table> {
+  handlers: Handlers<Table>;
+  /** Runs once the daemon serves. The first agent is waiting at that moment, so heavy work is put off. */
+  start?(): void | Promise<void>;
+  reload?(): void | Promise<void>;
+  stop?(): void | Promise<void>;
+  status?(caller: Caller): Partial<StatusPart> | Promise<Partial<StatusPart>>;
+}
+
+/** The one way from a surface to an operation: checks the caller's role and the parameters, then runs it. */
+export type Call = <Name extends MethodName>(caller: Caller, name: Name, params: Params<Name>) => Promise<Result<Name>>;
+
+export function isMethodName(name: string): name is MethodName {
+  return Object.hasOwn(METHODS, name);
+}
+
+export async function callHandler(
+  handlers: Handlers<typeof METHODS>,
+  caller: Caller,
+  name: MethodName,
+  params: unknown,
+): Promise<object> {
+  const method = METHODS[name];
+  if (method.access === 'local') requireLocal(caller, name);
+  else requireRole(caller, method.access, `call ${name}`);
+  return handlers[name](caller, parseParams<unknown>(method.params(), params ?? {}) as never);
+}
+
+/** Models and query strings send objects, arrays, numbers and booleans as JSON strings. Those are read as meant. */
+export function parseParams<Parsed>(schema: z.ZodType<Parsed>, params: unknown): Parsed {
+  const parsed = schema.safeParse(params);
+  if (parsed.success) return parsed.data;
+  const { issues } = parsed.error;
+  if (issues.filter((issue) => decodeInPlace(params, issue)).length > 0) return parseParams(schema, params);
+  const described = issues
+    .slice(0, 5)
+    .map(({ path, message }) => `${path.join('.') || 'input'}: ${message}`.slice(0, 400));
+  throw new SkillgestureError('INVALID_INPUT', described.join('; '));
+}
+
+function decodeInPlace(params: unknown, issue: z.core.$ZodIssue): boolean {
+  const key = issue.path.at(-1);
+  if (issue.code !== 'invalid_type' || key === undefined) return false;
+  type Holder = Record<PropertyKey, unknown>;
+  const holder = issue.path.slice(0, -1).reduce((outer, step) => outer?.[step] as Holder, params as Holder | undefined);
+  const value = holder?.[key];
+  const decoded = typeof value === 'string' ? parseJson(value) : undefined;
+  if (!holder || decoded === undefined || decoded === null || typeof decoded === 'string') return false;
+  holder[key] = decoded;
+  return true;
+}

@@ -1,0 +1,44 @@
+import { EventEmitter } from 'node:events';
+import type { Database } from 'lmdb';
+import { GLOBAL } from '../store/records.ts';
+import type { Store } from '../store/store.ts';
+import type { Place } from './precedence.ts';
+
+/**
+ * Where each ref is switched off: in some workspaces, or with `GLOBAL` everywhere. A switch belongs to the ref and
+ * not to a record, so it works on ambient records and never uncovers a shadowed one.
+ */
+export class Switches extends EventEmitter<{ committed: [ref: string] }> {
+  private readonly table: Database<string[], string>;
+
+  constructor(
+    private readonly store: Store,
+    kind: string,
+  ) {
+    super();
+    this.setMaxListeners(0);
+    this.table = store.table(`${kind}.switches`);
+  }
+
+  /** `GLOBAL` or the workspace that has the ref off. Over several places it is on while it is on in one. */
+  offIn(ref: string, places: Place[]): string | undefined {
+    const off = this.table.get(ref);
+    if (!off) return undefined;
+    if (off.includes(GLOBAL)) return GLOBAL;
+    const found = places.map((place) => place.workspaces.find((workspace) => off.includes(workspace)));
+    return found.includes(undefined) ? undefined : found[0];
+  }
+
+  /** Inside `Store.write`. */
+  set(ref: string, workspaces: string[], enabled: boolean): void {
+    const others = (this.table.get(ref) ?? []).filter((workspace) => !workspaces.includes(workspace));
+    const off = enabled ? others : [...others, ...workspaces];
+    if (off.length > 0) this.table.putSync(ref, off);
+    else this.table.removeSync(ref);
+    this.store.afterCommit(() => this.emit('committed', ref));
+  }
+}
+
+export function describeOff(workspace: string): string {
+  return workspace === GLOBAL ? 'switched off everywhere' : `switched off in the workspace ${workspace}`;
+}

@@ -1,0 +1,102 @@
+import { SkillgestureError } from '../../protocol/errors.ts';
+import type { Association } from '../../protocol/methods/sessions.ts';
+import type { Args, Result } from '../../protocol/methods.ts';
+import { type Caller, requireLocal } from '../caller.ts';
+import type { Library } from '../library.ts';
+import { decodeCursor, encodeCursor, roomFor, takePage } from '../paging.ts';
+import { canonicalFolder, formerFolder, pathKey } from '../registry/checkout.ts';
+import { refOf } from '../registry/precedence.ts';
+import { distinctSorted } from '../registry/sessions.ts';
+import { GLOBAL } from '../store/records.ts';
+import { parseAddress, requireManaged } from './lookup.ts';
+import type { SkillView } from './view.ts';
+
+export function setAssociation(view: SkillView, args: Args<'association.set'>): Promise<Result<'association.set'>> {
+  const { library, caller } = view;
+  const locate = args.skills.length > 0 ? canonicalFolder : existingOrAssociated(library);
+  const folder = locate(requireLocal(caller, 'An association').folder, args.folder);
+  return library.places.write(() => {
+    const currentRevision = library.store.counter('associationsRevision');
+    const { expectedRevision = currentRevision } = args;
+    if (expectedRevision !== currentRevision) {
+      const message = `The associations are at revision ${currentRevision}, not ${expectedRevision}. List them again, and reapply your change.`;
+      throw new SkillgestureError('VERSION_CONFLICT', message, { expectedRevision, currentRevision });
+    }
+    const skills = args.skills.map((skill) => refOf(requireManaged(view, skill).record));
+    return store(library, { folder, skills, recursive: args.recursive ? skills : [] });
+  });
+}
+
+export function changeAssociation(
+  view: SkillView,
+  args: Args<'association.change'>,
+): Promise<Result<'association.change'>> {
+  const { library, caller } = view;
+  const folder = (args.remove ? formerFolder : canonicalFolder)(
+    requireLocal(caller, 'An association').folder,
+    args.folder,
+  );
+  const address = parseAddress(view, args.name);
+  return library.places.write(() => {
+    const before = library.places.associations.get(pathKey(folder));
+    // A skill that has since been deleted can still be taken out, by its ref.
+    const record = args.remove && before?.skills.includes(args.name) ? undefined : requireManaged(view, address).record;
+    const ref = record ? refOf(record) : args.name;
+    const withRef = (refs: string[] | undefined, wanted?: boolean): string[] => [
+      ...(refs ?? []).filter((other) => other !== ref),
+      ...(wanted && !args.remove ? [ref] : []),
+    ];
+    const isFolderSkill = view
+      .records(address.skillId)
+      .some((other) => other.workspace === GLOBAL && !other.fields.global);
+    const note =
+      args.remove || isFolderSkill
+        ? undefined
+        : 'An association takes effect only for a skill stored with global: false.';
+    return {
+      ...store(library, {
+        folder,
+        skills: withRef(before?.skills, true),
+        recursive: withRef(before?.recursive, args.recursive),
+      }),
+      ref,
+      note,
+    };
+  });
+}
+
+export function listAssociations(
+  { places, store }: Library,
+  caller: Caller,
+  args: Args<'association.list'>,
+): Result<'association.list'> {
+  const associationsRevision = store.counter('associationsRevision');
+  if (args.folder) {
+    const found = places.associations.get(
+      pathKey(formerFolder(requireLocal(caller, 'An association').folder, args.folder)),
+    );
+    return { associations: found ? [found] : [], associationsRevision };
+  }
+  const [start] = decodeCursor(args.cursor, 1);
+  const { page, next } = takePage(places.associations.getRange({ start }), ({ value }) => value, roomFor(caller), 1000);
+  return { associations: page, associationsRevision, nextCursor: next && encodeCursor(next.key) };
+}
+
+/** The association of a folder that is gone can still be removed. */
+function existingOrAssociated({ places }: Library): typeof canonicalFolder {
+  return (base, folder) => {
+    const former = formerFolder(base, folder);
+    return places.associations.doesExist(pathKey(former)) ? former : canonicalFolder(base, folder);
+  };
+}
+
+function store(library: Library, { folder, skills, recursive }: Required<Association>): Result<'association.set'> {
+  const association = {
+    folder,
+    skills: distinctSorted(skills),
+    recursive: recursive.length ? distinctSorted(recursive) : undefined,
+  };
+  if (skills.length > 0) library.places.associations.putSync(pathKey(folder), association);
+  else library.places.associations.removeSync(pathKey(folder));
+  return { ...association, associationsRevision: library.store.advance('associationsRevision') };
+}

@@ -1,0 +1,49 @@
+import { readFile } from 'node:fs/promises';
+import { LRUCache } from 'lru-cache';
+import { readRegularFile } from '../folders/exclusions.ts';
+import { loadedFile } from '../folders/files.ts';
+import { listSkillFiles, readSkillFolder } from '../folders/read.ts';
+import type { LinkPolicy, LoadedFile, SkillFile } from '../folders/types.ts';
+import type { Library } from '../library.ts';
+import type { SkillRecord } from './table.ts';
+import type { SkillView } from './view.ts';
+
+/** The files of one state of a skill, wherever they are kept. */
+export interface SkillContent {
+  files: SkillFile[];
+  read(file: SkillFile): Buffer;
+}
+
+/** By stamp, so that reading an ambient skill does not hash its unchanged files again. */
+const describedOnDisk = new LRUCache<string, Pick<SkillFile, 'hash' | 'encoding'>>({ max: 10_000 });
+
+export function storedContent({ skills, blobs }: Library, record: SkillRecord): SkillContent {
+  return { files: skills.filesOf(record.fields), read: (file) => blobs.get(file.hash) };
+}
+
+/** For an ambient skill, what is on disk at this moment. */
+export async function contentOf(view: SkillView, record: SkillRecord): Promise<SkillContent> {
+  const { dir } = record.fields;
+  if (!dir) return storedContent(view.library, record);
+  const listed = listSkillFiles(dir, policyOf(view, record)).files;
+  const files: SkillFile[] = [];
+  for (const { path, realPath, size, executable, stamp } of listed) {
+    const key = `${realPath}\0${stamp}`;
+    const { hash, encoding } = describedOnDisk.get(key) ?? loadedFile(path, await readFile(realPath), executable);
+    describedOnDisk.set(key, { hash, encoding });
+    files.push({ path, hash, size, executable, encoding });
+  }
+  const realPaths = new Map(listed.map(({ path, realPath }) => [path, realPath]));
+  return { files, read: ({ path }) => readRegularFile(realPaths.get(path) ?? '') };
+}
+
+/** Every file with its bytes, each read once, so that hashes and bytes agree even while the folder is being edited. */
+export async function loadFiles(view: SkillView, record: SkillRecord): Promise<LoadedFile[]> {
+  if (record.fields.dir) return (await readSkillFolder(record.fields.dir, policyOf(view, record))).files;
+  const { files, read } = storedContent(view.library, record);
+  return files.map((file) => ({ ...file, bytes: read(file) }));
+}
+
+export function policyOf(view: SkillView, record: SkillRecord): LinkPolicy {
+  return view.rootOf(record)?.policy ?? { checkout: record.fields.dir };
+}

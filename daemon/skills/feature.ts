@@ -1,0 +1,91 @@
+import type { sessionMethods } from '../../protocol/methods/sessions.ts';
+import type { skillReadMethods } from '../../protocol/methods/skill-reads.ts';
+import type { skillWriteMethods } from '../../protocol/methods/skill-writes.ts';
+import type { workspaceMethods } from '../../protocol/methods/workspaces.ts';
+import type { Caller } from '../caller.ts';
+import type { Library } from '../library.ts';
+import type { Feature } from '../operations.ts';
+import { closeSession, configureSession, listSessions, openSession } from '../registry/sessions.ts';
+import { changeAssociation, listAssociations, setAssociation } from './associations.ts';
+import { diffVersions } from './diff.ts';
+import { explainSkill, hiddenDiskCopies } from './explain.ts';
+import { deleteGroup, groupIn, setGroupEnabled, upsertGroup } from './group-edits.ts';
+import { nodeHistory } from './history.ts';
+import { listSkills } from './list.ts';
+import { getSkill, getSkillFile, readSkill } from './read.ts';
+import { setSkillEnabled } from './switch.ts';
+import { skillTree } from './tree.ts';
+import { deleteSkill, restoreGroup, restoreSkill } from './undo.ts';
+import { saveSkill, upsertSkill, upsertSubskill } from './upsert.ts';
+import { SkillView } from './view.ts';
+import { linkWorkspace, listWorkspaces, shareWorkspace } from './workspaces.ts';
+
+type Methods = typeof skillReadMethods & typeof skillWriteMethods & typeof sessionMethods & typeof workspaceMethods;
+type OnView<Args, Result> = (view: SkillView, args: Args) => Result | Promise<Result>;
+
+export function createSkillsFeature(library: Library): Feature<Methods> {
+  const { places, skills, groups, ambient } = library;
+
+  function viewed<Args extends object, Result>(
+    operation: OnView<Args, Result>,
+  ): (caller: Caller, args: Args) => Promise<Result> {
+    return async (caller, args) =>
+      operation(await SkillView.open(library, caller, (args as { sessionId?: string }).sessionId), args);
+  }
+
+  function byKind<Args extends { ref: Parameters<typeof groupIn>[0] }, Result>(
+    onGroup: (view: SkillView, groupId: string, args: Args) => Promise<Result>,
+    onSkill: OnView<Args, Result>,
+  ): (caller: Caller, args: Args) => Promise<Result> {
+    return viewed((view, args) => {
+      const groupId = groupIn(args.ref);
+      return groupId ? onGroup(view, groupId, args) : onSkill(view, args);
+    });
+  }
+
+  return {
+    handlers: {
+      'skill.tree': viewed(skillTree),
+      'skill.read': viewed(readSkill),
+      'skills.list': viewed(listSkills),
+      'skills.get': viewed(getSkill),
+      'skills.getFile': viewed(getSkillFile),
+      'skills.explain': viewed(explainSkill),
+      'group.upsert': viewed(upsertGroup),
+      'skill.upsert': viewed(upsertSkill),
+      'subskill.upsert': viewed(upsertSubskill),
+      'skills.save': viewed(saveSkill),
+      'node.setEnabled': byKind(setGroupEnabled, setSkillEnabled),
+      'node.delete': byKind(deleteGroup, deleteSkill),
+      'node.restore': byKind(restoreGroup, restoreSkill),
+      'node.history': viewed(nodeHistory),
+      'node.diff': viewed(diffVersions),
+      'session.open': (caller, args) => openSession(places, caller, args),
+      'session.configure': (caller, args) => configureSession(places, caller, args),
+      'session.list': (caller, args) => listSessions(places, caller, args),
+      'session.close': (_, args) => closeSession(places, args),
+      'association.set': viewed(setAssociation),
+      'association.change': viewed(changeAssociation),
+      'association.list': (caller, args) => listAssociations(library, caller, args),
+      'workspace.list': (caller) => listWorkspaces(library, caller),
+      'workspace.link': (caller, args) => linkWorkspace(library, caller, args),
+      'workspace.share': (caller, args) => shareWorkspace(library, caller, args),
+    },
+    reload: () => ambient.reload(),
+    async status(caller) {
+      const view = await SkillView.open(library, caller);
+      const roots = [...new Set([...view.roots, ...ambient.roots().filter((root) => root.isWatched)])];
+      return {
+        counts: {
+          skills: skills.count(),
+          ambientSkills: view.roots.reduce((sum, root) => sum + root.byName.size, 0),
+          groups: groups.list().filter((group) => group.version > 0).length,
+          sessions: places.sessions.getKeysCount(),
+        },
+        settings: { workspace: view.workspace },
+        watches: roots.filter((root) => root.isWatched).map((root) => ({ kind: 'ambient', path: root.dir })),
+        problems: [...roots.flatMap((root) => root.problems), ...(await hiddenDiskCopies(view))],
+      };
+    },
+  };
+}

@@ -1,0 +1,137 @@
+import { SkillgestureError } from '../../protocol/errors.ts';
+import { toId } from '../../protocol/ids.ts';
+import { LIMITS } from '../../protocol/limits.ts';
+import type { NodeRef } from '../../protocol/methods/skill-reads.ts';
+import { isId } from '../../protocol/values.ts';
+import { comparePrecedence, compareStanding, refOf } from '../registry/precedence.ts';
+import { GLOBAL } from '../store/records.ts';
+import type { SkillRecord, Subskill } from './table.ts';
+import type { SeenSkill, SkillView } from './view.ts';
+
+const RECORD_ID = /^skill_[\da-f]{20}$/;
+
+/** A skill as a caller names it. With no `groupId`, the best of any group is meant. */
+export interface Address {
+  groupId?: string;
+  skillId: string;
+  subskillId?: string;
+  /** One particular record, even if it is shadowed. */
+  recordId?: string;
+}
+
+/** Reads `name`, `group/name`, `group/name/subskill`, `name/subskill` or a record's id. Titles pass for ids. */
+export function parseAddress(view: SkillView, text: string): Address {
+  if (RECORD_ID.test(text)) {
+    const record = view.library.skills.byId(text) ?? ambientById(view, text);
+    if (!record || !view.rank(record)) throw notFound(text);
+    return { groupId: record.group, skillId: record.name, recordId: text };
+  }
+  const parts = text.split('/').map((part) => (isId(part) ? part.normalize('NFKC') : toId(part)));
+  const [first = '', second, subskillId] = parts;
+  if (parts.length > 3 || parts.some((part) => !part || Buffer.byteLength(part) > LIMITS.idBytes)) throw notFound(text);
+  if (second === undefined) return { skillId: first };
+  const isSubskill = subskillId === undefined && !view.group(first) && view.records(first).length > 0;
+  return isSubskill ? { skillId: first, subskillId: second } : { groupId: first, skillId: second, subskillId };
+}
+
+export function addressOf(view: SkillView, ref: NodeRef | string): Address {
+  if (typeof ref === 'string') return parseAddress(view, ref);
+  if (ref.skillId) return { ...ref, skillId: ref.skillId };
+  throw new SkillgestureError('INVALID_INPUT', 'ref.skillId: this needs a skill.');
+}
+
+export function nodeRef(record: SkillRecord, subskillId?: string): NodeRef {
+  return { groupId: record.group, skillId: record.name, subskillId };
+}
+
+/** The skill that the address means for the caller, on or off. */
+export function findSeen(view: SkillView, address: Address): SeenSkill | undefined {
+  return choose(
+    view,
+    address,
+    view.named(address.skillId).filter(({ record }) => matches(record, address)),
+  );
+}
+
+/** As `findSeen`, or else the folder skill of that name which is associated with none of the caller's folders. */
+export function findManaged(view: SkillView, address: Address): SeenSkill | undefined {
+  const live = (): SkillRecord[] => view.records(address.skillId).filter((record) => !record.deleted);
+  return findSeen(view, address) ?? choose(view, address, manageable(view, address, live()));
+}
+
+/** The records that the caller may manage under this address, best first. A folder skill ranks last where it does not apply. */
+export function manageable(view: SkillView, address: Address, records: SkillRecord[]): SeenSkill[] {
+  const unassociated = (record: SkillRecord): SeenSkill[] =>
+    view.caller.local && record.workspace === GLOBAL ? [{ record, tier: 4, places: view.viewpoint.places }] : [];
+  return records
+    .filter((record) => matches(record, address))
+    .flatMap((record) => view.rank(record) ?? unassociated(record))
+    .sort(comparePrecedence);
+}
+
+export function requireManaged(view: SkillView, address: Address): SeenSkill {
+  const found = findManaged(view, address);
+  if (found) return found;
+  throw missing(view, address);
+}
+
+/** The skill to read. The error says why there is none, and what to do about it. */
+export function requireReadable(view: SkillView, address: Address, evenIfOff = false): SeenSkill {
+  const seen = findSeen(view, address) ?? (evenIfOff ? findManaged(view, address) : undefined);
+  if (!seen) {
+    const ref = refOf(requireManaged(view, address).record);
+    const message = `${ref} is not global, and is associated with none of these folders. Use association.set, or a session with its folder.`;
+    throw new SkillgestureError('SKILL_NOT_ACTIVE', message);
+  }
+  if (address.subskillId) requireSubskill(seen.record, address.subskillId);
+  const off = !evenIfOff && view.offReason(seen, address.subskillId);
+  if (!off) return seen;
+  const ref = [refOf(seen.record), address.subskillId].filter(Boolean).join('/');
+  throw new SkillgestureError('SKILL_NOT_ACTIVE', `${ref} is ${off}. node.setEnabled switches it on.`);
+}
+
+export function requireSubskill(record: SkillRecord, subskillId: string): Subskill {
+  const { subskills } = record.fields;
+  const subskill = subskills.find(({ id }) => id === subskillId);
+  if (subskill) return subskill;
+  const choices = subskills.length
+    ? ` It has: ${subskills
+        .slice(0, 20)
+        .map(({ id }) => id)
+        .join(', ')}.`
+    : '';
+  throw new SkillgestureError('SUBSKILL_NOT_FOUND', `${refOf(record)} has no subskill "${subskillId}".${choices}`);
+}
+
+export function missing(view: SkillView, { groupId, skillId }: Address): SkillgestureError {
+  if (groupId) view.library.groups.require(groupId);
+  return notFound(refOf({ group: groupId ?? '', name: skillId }));
+}
+
+/** The first of `candidates`, unless one of another group stands just as well. */
+export function choose(view: SkillView, address: Address, candidates: SeenSkill[]): SeenSkill | undefined {
+  const [best] = candidates;
+  if (!best || address.groupId || candidates.length === 1) return best;
+  const tied = candidates.filter((seen) => compareStanding(seen, best) === 0);
+  const on = tied.filter((seen) => !view.offReason(seen));
+  const eligible = on.length > 0 ? on : tied;
+  const choices = [...new Set(eligible.map(({ record }) => refOf(record)))].sort().slice(0, 50);
+  if (choices.length === 1) return eligible[0];
+  const message = `"${address.skillId}" is in several groups. Name one of: ${choices.join(', ')}.`;
+  throw new SkillgestureError('AMBIGUOUS_NAME', message, { choices });
+}
+
+function matches(record: SkillRecord, { groupId, recordId }: Address): boolean {
+  return (!groupId || record.group === groupId) && (!recordId || record.id === recordId);
+}
+
+function ambientById(view: SkillView, id: string): SkillRecord | undefined {
+  return view.roots.flatMap((root) => [...root.byName.values()].flat()).find((record) => record.id === id);
+}
+
+function notFound(name: string): SkillgestureError {
+  return new SkillgestureError(
+    'SKILL_NOT_FOUND',
+    `There is no skill "${name}" here. Search for it, or list the skills.`,
+  );
+}

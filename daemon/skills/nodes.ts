@@ -1,0 +1,30 @@
+import type { SkillFile } from '../folders/types.ts';
+import type { SkillFields, Subskill } from './table.ts';
+
+/** A skill and its subskills share one list of files. These tell whose each file is. */
+
+/** The folder of a node within its skill, with a final slash: empty for the skill, `subskills/<id>/` for a subskill. */
+export function folderOf({ entry }: { entry: string }): string {
+  return entry.slice(0, entry.lastIndexOf('/') + 1);
+}
+
+/** Tells whether a path belongs to the subskill or, given none, to the skill itself. */
+export function ownedBy(
+  fields: Pick<SkillFields, 'subskills'>,
+  subskill?: Pick<Subskill, 'entry'>,
+): (path: string) => boolean {
+  if (subskill) return (path) => path.startsWith(folderOf(subskill));
+  const folders = new Set(fields.subskills.map(folderOf));
+  return (path) => !folders.has(/^subskills\/[^/]+\//.exec(path)?.[0] ?? '');
+}
+
+/** A node's files other than its SKILL.md, with paths relative to its own folder. */
+export function resourcesOf(fields: SkillFields, files: SkillFile[], subskill?: Subskill): SkillFile[] {
+  if (files.length === 1) return [];
+  const { entry } = subskill ?? fields;
+  const owns = ownedBy(fields, subskill);
+  const start = folderOf({ entry }).length;
+  return files
+    .filter(({ path }) => path !== entry && owns(path))
+    .map((file) => ({ ...file, path: file.path.slice(start) }));
+}

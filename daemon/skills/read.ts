@@ -1,0 +1,202 @@
+import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
+import { SkillgestureError } from '../../protocol/errors.ts';
+import type { Resource, SkillRead } from '../../protocol/methods/skill-reads.ts';
+import type { Args, Result } from '../../protocol/methods.ts';
+import { readRegularFile } from '../folders/exclusions.ts';
+import { checkSkillPath, loadedFile } from '../folders/files.ts';
+import { decodeText, splitFrontmatter } from '../folders/frontmatter.ts';
+import type { SkillFile } from '../folders/types.ts';
+import { pageOfText, roomFor, shorten, takePage } from '../paging.ts';
+import { refOf } from '../registry/precedence.ts';
+import { contentOf, type SkillContent } from './content.ts';
+import { extractSkill } from './extract.ts';
+import { type Address, nodeRef, parseAddress, requireReadable, requireSubskill } from './lookup.ts';
+import { folderOf, resourcesOf } from './nodes.ts';
+import { applicability, describeResources, listEntry } from './present.ts';
+import type { Subskill } from './table.ts';
+import type { SeenSkill, SkillView } from './view.ts';
+
+const DESCRIPTION_CHARS = 3000;
+const SUBSKILL_LIST_CHARS = 2000;
+const PAGED_FILE_BYTES = 64 * 1024;
+
+/** A large file is read page by page, and would otherwise be loaded, checked and encoded for each. */
+const pagedFiles = new LRUCache<string, string>({
+  maxSize: 40_000_000,
+  sizeCalculation: (text) => text.length + 1,
+  ttl: 30_000,
+  ttlAutopurge: true,
+  updateAgeOnGet: true,
+});
+
+interface OpenNode {
+  seen: SeenSkill;
+  subskill?: Subskill;
+  content: SkillContent;
+  warning?: string;
+}
+
+type Page = { offset?: number; maxChars?: number };
+
+export async function readSkill(view: SkillView, args: Args<'skill.read'>): Promise<SkillRead> {
+  const node = await openNode(view, addressIn(view, args));
+  const { seen, subskill, content } = node;
+  const { record } = seen;
+  const { title, description } = subskill ?? record.fields;
+  const result: SkillRead = {
+    sessionId: args.sessionId,
+    catalogRevision: view.library.store.counter('catalogRevision'),
+    kind: subskill ? 'subskill' : 'skill',
+    ref: nodeRef(record, subskill?.id),
+    name: shorten(title, 200),
+    description: shorten(description, DESCRIPTION_CHARS),
+    ...applicability(seen),
+    version: (subskill ?? record).version,
+    path: await runnablePath(view, node),
+    warning: node.warning,
+  };
+  if (args.resourcePath !== undefined) {
+    const { file, nextOffset } = await readResource(node, args.resourcePath, args, roomFor(view.caller, result));
+    return Object.assign(result, { resource: file, nextOffset });
+  }
+  const from = args.resourceOffset ?? 0;
+  const resources = await describeResources(resourcesOf(record.fields, content.files, subskill).slice(from));
+  const { page, next } = takePage(
+    resources,
+    (resource) => resource,
+    resources.length && roomFor(view.caller, result) / 3,
+  );
+  result.resources = page;
+  result.nextResourceOffset = next && from + page.length;
+  result.subskills = subskill ? undefined : activeSubskills(view, seen);
+  const { content: markdown, nextOffset } = pageOfText(markdownOf(node), args, roomFor(view.caller, result));
+  return Object.assign(result, { markdown, nextOffset });
+}
+
+export async function getSkill(view: SkillView, args: Args<'skills.get'>): Promise<Result<'skills.get'>> {
+  const node = await openNode(view, addressOfRecordOrName(view, args), args.include_disabled);
+  const { seen, subskill, content } = node;
+  const { title, description, entry } = subskill ?? seen.record.fields;
+  const others = subskill ? resourcesOf(seen.record.fields, content.files, subskill) : content.files;
+  const files = await describeResources(others.filter((file) => file.path !== entry));
+  const listed = takePage(files, (file) => file, roomFor(view.caller) / 3).page;
+  const skill = {
+    ...listEntry(view, seen),
+    ...(subskill && { ref: `${refOf(seen.record)}/${subskill.id}`, name: subskill.id, version: subskill.version }),
+    title: shorten(title, 200),
+    description: shorten(description, DESCRIPTION_CHARS),
+    revision: seen.record.revision,
+    files: listed,
+    filesOmitted: files.length - listed.length || undefined,
+    subskills: subskill ? undefined : activeSubskills(view, seen),
+    path: await runnablePath(view, node),
+  };
+  const { content: body, nextOffset } = pageOfText(
+    splitFrontmatter(markdownOf(node)).body,
+    args,
+    roomFor(view.caller, skill),
+  );
+  return { skill: { ...skill, body }, nextOffset };
+}
+
+export async function getSkillFile(view: SkillView, args: Args<'skills.getFile'>): Promise<Result<'skills.getFile'>> {
+  const address = addressOfRecordOrName(view, args);
+  const node = await openNode(view, address);
+  const holder = node.seen.record.fields.subskills.find((subskill) => args.path.startsWith(folderOf(subskill)));
+  // A subskill that is switched off is not readable through its parent either.
+  if (holder && !node.subskill) requireReadable(view, { ...address, subskillId: holder.id });
+  return readResource(node, args.path, args, roomFor(view.caller), true);
+}
+
+function addressIn(view: SkillView, { ref, groupId, skillId, subskillId }: Args<'skill.read'>): Address {
+  if (ref !== undefined && !groupId && !skillId) {
+    const address = parseAddress(view, ref);
+    return subskillId ? { ...address, subskillId } : address;
+  }
+  if (ref === undefined && skillId) return { groupId, skillId, subskillId };
+  throw new SkillgestureError('INVALID_INPUT', 'Give either ref, such as "coding/git", or groupId and skillId.');
+}
+
+function addressOfRecordOrName(view: SkillView, args: { skill_id?: string; name?: string }): Address {
+  const text = args.skill_id || args.name;
+  if (text) return parseAddress(view, text);
+  throw new SkillgestureError('INVALID_INPUT', 'Give the name of a skill, or its skill_id.');
+}
+
+async function openNode(view: SkillView, address: Address, evenIfOff = false): Promise<OpenNode> {
+  const seen = await view.current(() => requireReadable(view, address, evenIfOff));
+  const subskill = address.subskillId ? requireSubskill(seen.record, address.subskillId) : undefined;
+  try {
+    return { seen, subskill, content: await contentOf(view, seen.record) };
+  } catch (error) {
+    const { dir, entry } = seen.record.fields;
+    if (!dir || !(error instanceof SkillgestureError) || error.code !== 'LIMIT_EXCEEDED') throw error;
+    // A folder too large to store is still of use where it lies.
+    const path = subskill?.entry ?? entry;
+    const file = loadedFile(path, readRegularFile(join(dir, path)), false);
+    const warning = `${error.message} Its files are not listed; find them under path.`;
+    return { seen, subskill, content: { files: [file], read: () => file.bytes }, warning };
+  }
+}
+
+function markdownOf({ seen, subskill, content }: OpenNode): string {
+  const { entry } = subskill ?? seen.record.fields;
+  const file = content.files.find(({ path }) => path === entry);
+  if (file) return decodeText(content.read(file));
+  throw new SkillgestureError(
+    'SKILL_NOT_FOUND',
+    `${refOf(seen.record)} changed while it was being read. Read it again.`,
+  );
+}
+
+function activeSubskills(view: SkillView, seen: SeenSkill): string[] | undefined {
+  const active = seen.record.fields.subskills.filter(({ id }) => !view.offReason(seen, id));
+  return active.length > 0 ? takePage(active, ({ id }) => id, SUBSKILL_LIST_CHARS).page : undefined;
+}
+
+async function runnablePath(
+  view: SkillView,
+  { seen: { record }, subskill, content }: OpenNode,
+): Promise<string | undefined> {
+  const hasOtherFiles = content.files.length > 1 + record.fields.subskills.length;
+  if (!view.caller.local || !(record.fields.dir || hasOtherFiles)) return undefined;
+  const folder = record.fields.dir ?? (await extractSkill(view.library.home, record, content));
+  return subskill ? join(folder, folderOf(subskill).slice(0, -1)) : folder;
+}
+
+async function readResource(
+  { seen: { record }, subskill, content }: OpenNode,
+  path: string,
+  page: Page,
+  room: number,
+  withSubskills = false,
+): Promise<{ file: Resource & { content: string }; nextOffset?: number }> {
+  checkSkillPath(path);
+  const { entry } = subskill ?? record.fields;
+  const isEntry = path === 'SKILL.md';
+  const isOwn =
+    withSubskills || isEntry || resourcesOf(record.fields, content.files, subskill).some((file) => file.path === path);
+  const fullPath = isEntry ? entry : folderOf({ entry }) + path;
+  const file = isOwn ? content.files.find((candidate) => candidate.path === fullPath) : undefined;
+  const [resource] = await describeResources(file ? [{ ...file, path }] : []);
+  if (!file || !resource) {
+    const message = `${refOf(record)} has no file "${shorten(path, 200)}". Read the skill for the list of its files.`;
+    throw new SkillgestureError('RESOURCE_NOT_FOUND', message);
+  }
+  const step = file.encoding === 'base64' ? 4 : 1;
+  const { content: text, nextOffset } = pageOfText(
+    encoded(content, file),
+    page,
+    room - JSON.stringify(resource).length,
+    step,
+  );
+  return { file: { ...resource, content: text }, nextOffset };
+}
+
+function encoded(content: SkillContent, file: SkillFile): string {
+  const key = file.hash + file.encoding;
+  const text = pagedFiles.get(key) ?? content.read(file).toString(file.encoding);
+  if (file.size > PAGED_FILE_BYTES) pagedFiles.set(key, text);
+  return text;
+}

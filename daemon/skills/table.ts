@@ -1,0 +1,90 @@
+import type { Database } from 'lmdb';
+import { hashFiles } from '../folders/files.ts';
+import type { LoadedFile, NodeSummary, SkillFile } from '../folders/types.ts';
+import type { Blobs } from '../store/blobs.ts';
+import { RecordTable, type Revision, type Shelf } from '../store/records.ts';
+import { KEY_END, type Store } from '../store/store.ts';
+
+export interface Subskill extends NodeSummary {
+  /** A subskill counts its own changes, and they leave its parent's version as it is. */
+  version: number;
+}
+
+export interface SkillFields {
+  title: string;
+  description: string;
+  /** Its SKILL.md, as spelt in `files`. */
+  entry: string;
+  /** In `_global`: whether it applies everywhere, or only in the folders associated with it. */
+  global: boolean;
+  manualOnly: boolean;
+  subskills: Subskill[];
+  /** Names the list of files, and so changes whenever a file does. For a stored skill, that list's blob. */
+  manifest: string;
+  /** `hashFiles` of the files. An ambient skill's files are not hashed until they are read. */
+  contentHash?: string;
+  /** The folder of an ambient skill. */
+  dir?: string;
+}
+
+export type SkillRecord = Revision<SkillFields>;
+
+/** Where a title sorts, whatever its case and accents. The name breaks ties. It is short enough for a key. */
+export function treeKey({ name, fields }: { name: string; fields: { title: string } }): string {
+  const folded = fields.title
+    .normalize('NFKD')
+    .toLowerCase()
+    .replace(/[\p{M}\p{C}/]/gu, '');
+  return `${[...folded].slice(0, 40).join('')} /${name}`;
+}
+
+export function nameInTreeKey(key: string): string {
+  return key.slice(key.indexOf('/') + 1);
+}
+
+/** Stored skills, their files, and an index of the live ones in the order of the tree. */
+export class SkillTable extends RecordTable<SkillFields> {
+  private readonly tree: Database<0, [workspace: string, user: string, group: string, treeKey: string, source: string]>;
+
+  constructor(
+    store: Store,
+    private readonly blobs: Blobs,
+  ) {
+    super(store, 'skill');
+    this.tree = store.table('skill.tree');
+  }
+
+  treeKeys({ workspace, user }: Shelf, group: string, from = ''): Iterable<string> {
+    const range = { start: [workspace, user, group, from], end: [workspace, user, group, KEY_END] };
+    return this.tree.getKeys(range).map((key) => key[3]);
+  }
+
+  /** Live records, on one shelf or on all. */
+  count(shelf?: Shelf): number {
+    const prefix = shelf && [shelf.workspace, shelf.user];
+    return this.tree.getKeysCount(prefix && { start: prefix, end: [...prefix, KEY_END] });
+  }
+
+  filesOf({ manifest }: SkillFields): SkillFile[] {
+    return JSON.parse(this.blobs.get(manifest).toString());
+  }
+
+  /** Inside `Store.write`: stores the files that come with their bytes, and the list of them all. */
+  putFiles(files: (SkillFile | LoadedFile)[]): Pick<SkillFields, 'manifest' | 'contentHash'> {
+    const listed = files.map((file): SkillFile => {
+      if ('bytes' in file) this.blobs.put(file.bytes, file.hash);
+      const { path, hash, size, executable, encoding, mimeType } = file;
+      return { path, hash, size, executable, encoding, mimeType };
+    });
+    listed.sort((a, b) => (a.path < b.path ? -1 : 1));
+    return { manifest: this.blobs.put(Buffer.from(JSON.stringify(listed))), contentHash: hashFiles(listed) };
+  }
+
+  protected override reindex(previous: SkillRecord | undefined, record: SkillRecord): void {
+    const [before, after] = [previous, record].map((state) => (state && !state.deleted ? treeKey(state) : undefined));
+    if (before === after) return;
+    const { workspace, user, group, source } = record;
+    if (before) this.tree.removeSync([workspace, user, group, before, source]);
+    if (after) this.tree.putSync([workspace, user, group, after, source], 0);
+  }
+}

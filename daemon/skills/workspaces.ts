@@ -1,0 +1,74 @@
+import { SkillgestureError } from '../../protocol/errors.ts';
+import type { Workspace } from '../../protocol/methods/workspaces.ts';
+import type { Args, Result } from '../../protocol/methods.ts';
+import { type Caller, requireLocal } from '../caller.ts';
+import type { Library } from '../library.ts';
+import { findCheckout, pathKey } from '../registry/checkout.ts';
+import { distinctSorted } from '../registry/sessions.ts';
+import { GLOBAL } from '../store/records.ts';
+
+export function listWorkspaces({ places, skills }: Library, caller: Caller): Result<'workspace.list'> {
+  const own = places.viewpoint(caller).places[0].workspaces;
+  const workspaces = new Map<string, Workspace>();
+  const entry = (name: string): Workspace => {
+    const workspace = workspaces.get(name) ?? {
+      name,
+      current: own.includes(name),
+      skills: 0,
+      linkedFolders: [],
+      sharedWith: [],
+    };
+    workspaces.set(name, workspace);
+    return workspace;
+  };
+  entry(own[0]);
+  for (const shelf of skills.shelves())
+    if (shelf.workspace !== GLOBAL) entry(shelf.workspace).skills += skills.count(shelf);
+  for (const { value } of places.links.getRange()) entry(value.workspace).linkedFolders.push(value.folder);
+  for (const { key, value } of places.shares.getRange()) for (const owner of value) entry(owner).sharedWith.push(key);
+  return { current: own[0], workspaces: [...workspaces.values()].sort((a, b) => (a.name < b.name ? -1 : 1)) };
+}
+
+export async function linkWorkspace(
+  library: Library,
+  caller: Caller,
+  { name }: Args<'workspace.link'>,
+): Promise<Result<'workspace.link'>> {
+  const { places } = library;
+  const folder = findCheckout(requireLocal(caller, 'A link').folder).repository;
+  const unnamed = { ...caller, workspace: undefined };
+  const before = listWorkspaces(library, unnamed);
+  await places.write(() => {
+    if (name) places.links.putSync(pathKey(folder), { folder, workspace: name });
+    else places.links.removeSync(pathKey(folder));
+  });
+  const now = places.viewpoint(unnamed).places[0].workspaces;
+  const left = before.workspaces.filter((workspace) => workspace.current && !now.includes(workspace.name));
+  return {
+    folder,
+    workspace: now[0],
+    previous: before.current,
+    leftBehind: left.reduce((sum, { skills }) => sum + skills, 0),
+  };
+}
+
+export function shareWorkspace(
+  { places }: Library,
+  caller: Caller,
+  args: Args<'workspace.share'>,
+): Promise<Result<'workspace.share'>> {
+  const owners = args.from ? [args.from] : places.viewpoint(caller).places[0].workspaces;
+  const [workspace = ''] = owners;
+  if (owners.includes(args.with))
+    throw new SkillgestureError('INVALID_INPUT', `${args.with} is this workspace. Name another one to share it with.`);
+  return places.write(() => {
+    const others = (places.shares.get(args.with) ?? []).filter((owner) => !owners.includes(owner));
+    const visible = distinctSorted(args.revoke ? others : [...others, ...owners]);
+    if (visible.length > 0) places.shares.putSync(args.with, visible);
+    else places.shares.removeSync(args.with);
+    return {
+      workspace,
+      sharedWith: [...places.shares.getRange()].filter(({ value }) => value.includes(workspace)).map(({ key }) => key),
+    };
+  });
+}

@@ -1,0 +1,31 @@
+import type { Database } from 'lmdb';
+import { SkillgestureError } from '../../protocol/errors.ts';
+import { hashBytes } from '../folders/files.ts';
+import type { Store } from './store.ts';
+
+/** Immutable bytes, stored once under their SHA-256. */
+export class Blobs {
+  private readonly table: Database<Buffer, string>;
+
+  constructor(store: Store) {
+    this.table = store.binaryTable('blobs');
+  }
+
+  /** Inside `Store.write`. */
+  put(bytes: Buffer, hash = hashBytes(bytes)): string {
+    if (!this.table.doesExist(hash)) this.table.putSync(hash, bytes);
+    return hash;
+  }
+
+  /** LMDB has no checksums of its own, and would serve a flipped byte. */
+  get(hash: string): Buffer {
+    const bytes = this.table.getBinary(hash);
+    if (bytes && hashBytes(bytes) === hash) return bytes;
+    const message = `Stored content ${hash.slice(0, 12)} is ${bytes ? 'damaged' : 'missing'}. Run \`skillgesture doctor\`.`;
+    throw new SkillgestureError('STORE_CORRUPT', message);
+  }
+
+  hashes(): Iterable<string> {
+    return this.table.getKeys({ snapshot: false });
+  }
+}
