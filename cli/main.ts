@@ -1,0 +1,11 @@
+#!/usr/bin/env node
+const args = process.argv.slice(2);
+
+// An MCP client that was given `skillgesture` as its command gets the shim, with or without the shim's flags.
+const hasOnlyShimFlags = args.every(
+  (arg, at) => /^--(home|profile|client|workspace|scope)(=|$)/.test(arg) || /^--\w+$/.test(args[at - 1] ?? ''),
+);
+if (hasOnlyShimFlags && !process.stdin.isTTY) (await import('../shim/run.ts')).runShim(args);
+else await (await import('./program.ts')).runProgram(args);
+
+export {};

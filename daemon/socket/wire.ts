@@ -1,0 +1,109 @@
+import type { Socket } from 'node:net';
+import { LIMITS } from '../../protocol/limits.ts';
+import { lineReader } from '../../protocol/lines.ts';
+import { oversizedLine, parseJson, type RequestId, RPC_CODES, replyLine } from '../../protocol/replies.ts';
+
+/** Reading pauses beyond this, so a client that floods the daemon or never reads its replies holds up only itself. */
+const MAX_UNANSWERED = 64;
+
+export interface Message {
+  jsonrpc: '2.0';
+  id?: RequestId;
+  method?: string;
+  params?: Record<string, unknown>;
+}
+
+/** JSON-RPC lines over a socket. A line that is no message is answered with an error, and the connection goes on. */
+export class Wire {
+  private readonly unanswered = new Set<RequestId>();
+  private readonly backlog: Buffer[] = [];
+  private onMessage: (message: Message) => void = () => {};
+  private inputEnded = false;
+  private pumping = false;
+
+  constructor(private readonly socket: Socket) {}
+
+  listen(onMessage: (message: Message) => void): void {
+    this.onMessage = onMessage;
+    const read = lineReader(LIMITS.messageBytes, {
+      line: (line) => this.backlog.push(line),
+      oversized: (head, tail) => this.write(oversizedLine(head, tail)),
+    });
+    const onEnd = (): void => {
+      this.inputEnded = true;
+      this.pump();
+    };
+    this.socket.on('data', (chunk: Buffer) => {
+      read(chunk);
+      this.pump();
+    });
+    this.socket.on('drain', () => this.pump()).on('end', onEnd);
+    if (this.socket.readableEnded) onEnd();
+    this.socket.resume();
+  }
+
+  reply(id: RequestId | null, outcome: { result: unknown } | { error: unknown }): void {
+    this.write(replyLine(id, outcome));
+    if (id !== null) this.unanswered.delete(id);
+    this.pump();
+  }
+
+  notify(message: object): void {
+    // A notice is only a hint, and must not pile up for a client that does not read.
+    if (!this.socket.writableNeedDrain) this.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+  }
+
+  close(): void {
+    this.socket.destroySoon();
+  }
+
+  private write(line: string): void {
+    if (this.socket.writable) this.socket.write(line);
+  }
+
+  private pump(): void {
+    if (this.pumping) return;
+    this.pumping = true;
+    while (this.unanswered.size < MAX_UNANSWERED && !this.socket.writableNeedDrain) {
+      const line = this.backlog.shift();
+      if (!line) break;
+      this.receive(line.toString());
+    }
+    this.pumping = false;
+    if (this.backlog.length > 0 || this.socket.writableNeedDrain) this.socket.pause();
+    else if (this.inputEnded && this.unanswered.size === 0) this.close();
+    else if (this.socket.isPaused()) this.socket.resume();
+  }
+
+  private receive(text: string): void {
+    const parsed = parseJson(text);
+    if (isMessage(parsed)) {
+      const { id, method, params } = parsed;
+      if (method === 'notifications/cancelled') this.unanswered.delete(params?.requestId as RequestId);
+      // A subscription is answered only when it ends.
+      if (id !== undefined && method && method !== 'subscriptions/listen') this.unanswered.add(id);
+      this.onMessage(parsed);
+    } else if (parsed !== undefined) {
+      const { id } = (parsed ?? {}) as Message;
+      const message =
+        'Invalid request: send one JSON-RPC 2.0 object a line, with a method, and params that are an object.';
+      this.reply(isId(id) ? id : null, { error: { code: RPC_CODES.invalidRequest, message } });
+    } else if (text.trim()) {
+      this.reply(null, { error: { code: RPC_CODES.parseError, message: 'Parse error: the line is not JSON.' } });
+    }
+  }
+}
+
+function isId(id: unknown): id is RequestId {
+  return (typeof id === 'string' && id.length <= 200) || Number.isSafeInteger(id);
+}
+
+function isMessage(value: unknown): value is Message {
+  if (!isObject(value) || value.jsonrpc !== '2.0' || !(value.id === undefined || isId(value.id))) return false;
+  if (value.method === undefined) return 'result' in value || 'error' in value;
+  return typeof value.method === 'string' && (value.params === undefined || isObject(value.params));
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
