@@ -16,22 +16,16 @@ interface Lease {
 }
 
 /** The skills that lie in the clients' own folders. They are read in place and never stored. */
-export class Ambient extends EventEmitter<{ changed: [] }> {
+export class Ambient extends EventEmitter<{ changed: [seenBy: ReadonlySet<Caller>] }> {
   /** Set by the feature that writes stored skills out to folders. */
   isOwnCopy: RootHost['isOwnCopy'] = () => false;
   private readonly leases = new Map<string, Lease>();
   private readonly held = new WeakMap<Caller, Set<string>>();
   private readonly rootsSeen = new WeakMap<Viewpoint, AmbientRoot[]>();
-  private readonly host: RootHost;
 
-  constructor(log: Logger) {
+  constructor(private readonly log: Logger) {
     super();
     this.setMaxListeners(0);
-    this.host = {
-      changed: () => this.emit('changed'),
-      failed: (error) => log.warn({ err: error }, 'could not read a skill folder'),
-      isOwnCopy: (dir) => this.isOwnCopy(dir),
-    };
   }
 
   /** The caller's roots, up to date. An agent's are watched for as long as it stays connected. */
@@ -72,7 +66,13 @@ export class Ambient extends EventEmitter<{ changed: [] }> {
     let lease = this.leases.get(key);
     if (!lease) {
       const workspace = checkout ? checkoutWorkspace(checkout) : GLOBAL;
-      lease = { root: new AmbientRoot(dir, workspace, { checkout }, this.host), callers: new Set() };
+      const callers = new Set<Caller>();
+      const host: RootHost = {
+        changed: () => this.emit('changed', callers),
+        failed: (error) => this.log.warn({ err: error, dir }, 'could not read a skill folder'),
+        isOwnCopy: (skillDir) => this.isOwnCopy(skillDir),
+      };
+      lease = { root: new AmbientRoot(dir, workspace, { checkout }, host), callers };
       this.leases.set(key, lease);
     }
     clearTimeout(lease.eviction);

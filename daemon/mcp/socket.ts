@@ -1,23 +1,85 @@
 import type { Socket } from 'node:net';
-import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/server';
+import type { JSONRPCMessage, McpServer, Transport } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import { Wire } from '../socket/wire.ts';
+import type { RequestId } from '../../protocol/replies.ts';
+import { shorten } from '../paging.ts';
+import { onSkillsChanged } from '../skills/changes.ts';
+import { isObject, type Message, Wire } from '../socket/wire.ts';
 import { createMcpServer } from './server.ts';
-import type { AgentContext } from './toolbox.ts';
+import { type AgentContext, callTool } from './toolbox.ts';
 
-/** Serves MCP to one shim. The SDK settles the era from the first request. */
+const META = 'io.modelcontextprotocol/';
+
+/** A tool call that the SDK has checked and answered. */
+interface Precedent {
+  id: RequestId;
+  envelope: string;
+  /** What the SDK added to the result for this era. Absent until it has answered. */
+  additions?: object;
+}
+
+/**
+ * Serves MCP to one shim. The SDK settles the era and answers everything, with one shortcut: its checks cost more
+ * than a whole read does, so once it has answered a tool call, later ones in the same envelope are answered alike.
+ */
 export function serveMcp(socket: Socket, agent: AgentContext): void {
   const wire = new Wire(socket);
+  let server: McpServer | undefined;
+  let precedent: Precedent | undefined;
+
+  function receive(message: Message): void {
+    const { id, method, params } = message;
+    const envelope = id !== undefined && method === 'tools/call' ? envelopeOf(params) : undefined;
+    if (id !== undefined && envelope !== undefined) {
+      const additions = precedent?.envelope === envelope ? precedent.additions : undefined;
+      if (additions) {
+        const answer = callTool(agent, params?.name as string, params?.arguments as Record<string, unknown>);
+        void answer.then((result) => wire.reply(id, { result: Object.assign(result, additions) }));
+        return;
+      }
+      if (precedent?.envelope !== envelope) precedent = { id, envelope };
+    }
+    noteClientName(agent, params);
+    transport.onmessage?.(message as JSONRPCMessage);
+  }
+
   const transport: Transport = {
     async start() {
       socket.once('close', () => transport.onclose?.());
-      wire.listen((message) => transport.onmessage?.(message as JSONRPCMessage));
+      wire.listen(receive);
     },
     async send(message) {
-      if ('method' in message) wire.notify(message);
-      else wire.reply(message.id ?? null, 'result' in message ? { result: message.result } : { error: message.error });
+      if ('method' in message) return wire.notify(message);
+      if (precedent && !precedent.additions && precedent.id === message.id) {
+        const { content: _content, isError: _isError, ...additions } = 'result' in message ? message.result : {};
+        precedent = 'result' in message ? { ...precedent, additions } : undefined;
+      }
+      wire.reply(message.id ?? null, 'result' in message ? { result: message.result } : { error: message.error });
     },
     close: async () => wire.close(),
   };
-  serveStdio(() => createMcpServer(agent), { transport });
+
+  const factory = async (): Promise<McpServer> => {
+    const isFirst = !server;
+    server = await createMcpServer(agent);
+    if (isFirst)
+      onSkillsChanged(agent.library, agent.caller, () => void server?.server.sendResourceListChanged().catch(() => {}));
+    return server;
+  };
+  serveStdio(factory, { transport });
+}
+
+/** What the SDK's answer depends on, besides the tool's own result. Nothing for a call that is not of the plain form. */
+function envelopeOf(params: Message['params']): string | undefined {
+  const { name, arguments: input = {}, _meta: meta = {}, ...others } = params ?? {};
+  if (typeof name !== 'string' || !isObject(input) || !isObject(meta) || Object.keys(others).length > 0)
+    return undefined;
+  return JSON.stringify([meta[`${META}protocolVersion`], meta[`${META}clientCapabilities`], meta[`${META}clientInfo`]]);
+}
+
+/** The history names the agent that made each change. */
+function noteClientName({ caller }: AgentContext, params: Message['params']): void {
+  const info = params?.clientInfo ?? (isObject(params?._meta) ? params._meta[`${META}clientInfo`] : undefined);
+  if (isObject(info) && typeof info.name === 'string')
+    caller.via = `agent ${shorten(info.name.replace(/\p{C}/gu, ''), 60)}`;
 }

@@ -40,7 +40,7 @@ export class Places extends EventEmitter<{ committed: [] }> {
     this.shares = store.table('workspace.shares');
   }
 
-  /** Every change to the tables above goes through here, so that no connection keeps a stale viewpoint. */
+  /** Every change to associations, links and shares goes through here, so that no connection keeps a stale viewpoint. */
   write<Outcome>(change: () => Outcome): Promise<Outcome> {
     return this.store.write(() => {
       this.store.afterCommit(() => {
@@ -49,6 +49,11 @@ export class Places extends EventEmitter<{ committed: [] }> {
       });
       return change();
     });
+  }
+
+  /** A session changes nothing for calls that do not name it, so nobody is told. */
+  writeSessions<Outcome>(change: () => Outcome): Promise<Outcome> {
+    return this.store.write(change).finally(() => this.forget());
   }
 
   forget(): void {

@@ -24,7 +24,7 @@ export async function openSession(
     createdAt: now,
     updatedAt: now,
   };
-  await places.write(() => places.sessions.putSync(session.sessionId, session));
+  await places.writeSessions(() => places.sessions.putSync(session.sessionId, session));
   return { session, resumed: false };
 }
 
@@ -35,7 +35,7 @@ export function configureSession(
 ): Promise<Result<'session.configure'>> {
   const base = requireLocal(caller, 'A session').folder;
   const given = args.folders.map((folder) => (mode === 'remove' ? formerFolder : canonicalFolder)(base, folder));
-  return places.write(() => {
+  return places.writeSessions(() => {
     const before = places.session(sessionId);
     checkVersion(`The session ${sessionId}`, expectedVersion, before.version);
     const folders = {
@@ -68,7 +68,7 @@ export function listSessions(places: Places, caller: Caller, { cursor }: Args<'s
 }
 
 export function closeSession(places: Places, { sessionId }: Args<'session.close'>): Promise<Result<'session.close'>> {
-  return places.write(() => {
+  return places.writeSessions(() => {
     places.sessions.removeSync(places.session(sessionId).sessionId);
     return { sessionId, closed: true };
   });

@@ -16,7 +16,7 @@ import type { SeenSkill, SkillView } from './view.ts';
 export const COPY_ACTION = 'copy';
 
 /** A skill that is being changed. Files that are new come with their bytes. */
-export interface Draft extends Omit<SkillFields, 'manifest' | 'contentHash' | 'dir'> {
+export interface Draft extends Omit<SkillFields, 'manifest' | 'contentHash' | 'pastExtensionLimits' | 'dir'> {
   files: SkillFile[];
 }
 

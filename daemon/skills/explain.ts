@@ -60,18 +60,7 @@ export async function explainSkill(view: SkillView, { name }: Args<'skills.expla
   };
 }
 
-/** Someone who edits such a folder sees no effect, and should be told why. */
-export async function hiddenDiskCopies(view: SkillView): Promise<Problem[]> {
-  const problems: Problem[] = [];
-  for (const seen of [...view.names('', [], view.roots)].flatMap((name) => view.named(name))) {
-    if (!(await differsFromWinner(view, seen))) continue;
-    const message = `This copy differs from the ${refOf(seen.record)} that agents get. Run \`skillgesture skills explain ${seen.record.name}\`.`;
-    problems.push({ severity: 'warning', file: seen.record.fields.dir ?? '', message });
-  }
-  return problems;
-}
-
-async function differsFromWinner(view: SkillView, { record, shadowedBy }: SeenSkill): Promise<boolean> {
+export async function differsFromWinner(view: SkillView, { record, shadowedBy }: SeenSkill): Promise<boolean> {
   if (!shadowedBy || !record.fields.dir) return false;
   const stateOf = async (skill: SkillRecord): Promise<string> =>
     (skill.fields.contentHash ?? hashFiles((await contentOf(view, skill)).files)) + skill.fields.description;

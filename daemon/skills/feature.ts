@@ -8,11 +8,12 @@ import type { Feature } from '../operations.ts';
 import { closeSession, configureSession, listSessions, openSession } from '../registry/sessions.ts';
 import { changeAssociation, listAssociations, setAssociation } from './associations.ts';
 import { diffVersions } from './diff.ts';
-import { explainSkill, hiddenDiskCopies } from './explain.ts';
+import { explainSkill } from './explain.ts';
 import { deleteGroup, groupIn, setGroupEnabled, upsertGroup } from './group-edits.ts';
 import { nodeHistory } from './history.ts';
 import { listSkills } from './list.ts';
 import { getSkill, getSkillFile, readSkill } from './read.ts';
+import { skillsStatus } from './status.ts';
 import { setSkillEnabled } from './switch.ts';
 import { skillTree } from './tree.ts';
 import { deleteSkill, restoreGroup, restoreSkill } from './undo.ts';
@@ -24,7 +25,7 @@ type Methods = typeof skillReadMethods & typeof skillWriteMethods & typeof sessi
 type OnView<Args, Result> = (view: SkillView, args: Args) => Result | Promise<Result>;
 
 export function createSkillsFeature(library: Library): Feature<Methods> {
-  const { places, skills, groups, ambient } = library;
+  const { places, ambient } = library;
 
   function viewed<Args extends object, Result>(
     operation: OnView<Args, Result>,
@@ -72,20 +73,6 @@ export function createSkillsFeature(library: Library): Feature<Methods> {
       'workspace.share': (caller, args) => shareWorkspace(library, caller, args),
     },
     reload: () => ambient.reload(),
-    async status(caller) {
-      const view = await SkillView.open(library, caller);
-      const roots = [...new Set([...view.roots, ...ambient.roots().filter((root) => root.isWatched)])];
-      return {
-        counts: {
-          skills: skills.count(),
-          ambientSkills: view.roots.reduce((sum, root) => sum + root.byName.size, 0),
-          groups: groups.list().filter((group) => group.version > 0).length,
-          sessions: places.sessions.getKeysCount(),
-        },
-        settings: { workspace: view.workspace },
-        watches: roots.filter((root) => root.isWatched).map((root) => ({ kind: 'ambient', path: root.dir })),
-        problems: [...roots.flatMap((root) => root.problems), ...(await hiddenDiskCopies(view))],
-      };
-    },
+    status: async (caller) => skillsStatus(await SkillView.open(library, caller)),
   };
 }

@@ -1,9 +1,10 @@
 import type { Database } from 'lmdb';
-import { hashFiles } from '../folders/files.ts';
+import { byPath, hashFiles } from '../folders/files.ts';
 import type { LoadedFile, NodeSummary, SkillFile } from '../folders/types.ts';
 import type { Blobs } from '../store/blobs.ts';
 import { RecordTable, type Revision, type Shelf } from '../store/records.ts';
 import { KEY_END, type Store } from '../store/store.ts';
+import { fitsExtension } from './extension-limits.ts';
 
 export interface Subskill extends NodeSummary {
   /** A subskill counts its own changes, and they leave its parent's version as it is. */
@@ -23,6 +24,7 @@ export interface SkillFields {
   manifest: string;
   /** `hashFiles` of the files. An ambient skill's files are not hashed until they are read. */
   contentHash?: string;
+  pastExtensionLimits?: true;
   /** The folder of an ambient skill. */
   dir?: string;
 }
@@ -45,6 +47,8 @@ export function nameInTreeKey(key: string): string {
 /** Stored skills, their files, and an index of the live ones in the order of the tree. */
 export class SkillTable extends RecordTable<SkillFields> {
   private readonly tree: Database<0, [workspace: string, user: string, group: string, treeKey: string, source: string]>;
+  /** The ids of the live records that are past the Skills extension's limits. */
+  private readonly large: Database<0, string>;
 
   constructor(
     store: Store,
@@ -52,6 +56,7 @@ export class SkillTable extends RecordTable<SkillFields> {
   ) {
     super(store, 'skill');
     this.tree = store.table('skill.tree');
+    this.large = store.table('skill.large');
   }
 
   treeKeys({ workspace, user }: Shelf, group: string, from = ''): Iterable<string> {
@@ -65,22 +70,32 @@ export class SkillTable extends RecordTable<SkillFields> {
     return this.tree.getKeysCount(prefix && { start: prefix, end: [...prefix, KEY_END] });
   }
 
+  pastExtensionLimits(): SkillRecord[] {
+    return [...this.large.getKeys()].flatMap((id) => this.byId(id) ?? []);
+  }
+
   filesOf({ manifest }: SkillFields): SkillFile[] {
     return JSON.parse(this.blobs.get(manifest).toString());
   }
 
   /** Inside `Store.write`: stores the files that come with their bytes, and the list of them all. */
-  putFiles(files: (SkillFile | LoadedFile)[]): Pick<SkillFields, 'manifest' | 'contentHash'> {
+  putFiles(files: (SkillFile | LoadedFile)[]): Pick<SkillFields, 'manifest' | 'contentHash' | 'pastExtensionLimits'> {
     const listed = files.map((file): SkillFile => {
       if ('bytes' in file) this.blobs.put(file.bytes, file.hash);
       const { path, hash, size, executable, encoding, mimeType } = file;
       return { path, hash, size, executable, encoding, mimeType };
     });
-    listed.sort((a, b) => (a.path < b.path ? -1 : 1));
-    return { manifest: this.blobs.put(Buffer.from(JSON.stringify(listed))), contentHash: hashFiles(listed) };
+    listed.sort(byPath);
+    return {
+      manifest: this.blobs.put(Buffer.from(JSON.stringify(listed))),
+      contentHash: hashFiles(listed),
+      pastExtensionLimits: fitsExtension(listed) ? undefined : true,
+    };
   }
 
   protected override reindex(previous: SkillRecord | undefined, record: SkillRecord): void {
+    if (record.fields.pastExtensionLimits && !record.deleted) this.large.putSync(record.id, 0);
+    else if (previous?.fields.pastExtensionLimits) this.large.removeSync(record.id);
     const [before, after] = [previous, record].map((state) => (state && !state.deleted ? treeKey(state) : undefined));
     if (before === after) return;
     const { workspace, user, group, source } = record;

@@ -104,6 +104,6 @@ function isMessage(value: unknown): value is Message {
   return typeof value.method === 'string' && (value.params === undefined || isObject(value.params));
 }
 
-function isObject(value: unknown): value is Record<string, unknown> {
+export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
