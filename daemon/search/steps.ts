@@ -1,19 +1,24 @@
-import { setImmediate } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Work that yields wherever it may be paused. */
 export type Steps<Result = void> = Generator<void, Result, void>;
 
 const SLICE_MS = 3;
+const BUSY_MS = 0.25;
+const BACK_OFF_MS = 25;
+let sliceStart = 0;
 
-/** Runs the work in short slices, between which the daemon answers other requests. */
-export async function runInSlices<Result>(steps: Steps<Result>): Promise<Result> {
-  let pauseAt = performance.now() + SLICE_MS;
-  for (;;) {
-    const step = steps.next();
-    if (step.done) return step.value;
-    if (performance.now() >= pauseAt) {
-      await setImmediate();
-      pauseAt = performance.now() + SLICE_MS;
-    }
-  }
+/**
+ * Like `pace`, for work that nobody waits for. A request that arrives during a slice waits for its end, so while
+ * requests keep coming, slices are few and far between.
+ */
+export function giveWay(): Promise<void> | undefined {
+  return performance.now() - sliceStart < SLICE_MS ? undefined : pause();
+}
+
+async function pause(): Promise<void> {
+  const before = performance.eventLoopUtilization();
+  await sleep(1);
+  if (performance.eventLoopUtilization(before).active > BUSY_MS) await sleep(BACK_OFF_MS);
+  sliceStart = performance.now();
 }

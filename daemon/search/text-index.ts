@@ -5,7 +5,9 @@ import type { Steps } from './steps.ts';
 export interface DocumentLabel {
   key: string;
   /** Changes whenever the text does. */
-  fingerprint: string;
+  fingerprint: number;
+  /** The hash of the text that a model embeds for it. */
+  gist: number;
   /** Documents with one audience may be read by the same callers. */
   audience: string;
 }
@@ -85,7 +87,7 @@ export class TextIndex {
   }
 
   /** Adds a document, or replaces the one with its key. Searches see the old one until the last step. */
-  *put({ key, fingerprint, audience }: DocumentLabel, text: SearchText): Steps {
+  *put({ key, fingerprint, gist, audience }: DocumentLabel, text: SearchText): Steps {
     const { features, sequence, headLength } = yield* analyse(text);
     const number = this.documents.push(undefined) - 1;
     let added = 0;
@@ -96,7 +98,7 @@ export class TextIndex {
       yield;
     }
     this.remove(key);
-    this.documents[number] = { key, fingerprint, audience, sequence, headLength };
+    this.documents[number] = { key, fingerprint, gist, audience, sequence, headLength };
     this.numbers.set(key, number);
   }
 

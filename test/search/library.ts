@@ -10,7 +10,7 @@ export function finish(steps) {
 
 export function put(index, name, description, body = '', audience = 'all') {
   const text = { names: [name], ref: `default/${name}`, description, body };
-  finish(index.put({ key: name, fingerprint: description + body, audience }, text));
+  finish(index.put({ key: name, fingerprint: 1, gist: 1, audience }, text));
 }
 
 export function indexOf(skills) {

@@ -1,6 +1,8 @@
 export interface Embedder {
   /** Two embedders with one identity give the same vectors. Never holds a secret. */
   identity: string;
+  /** How many texts to give it at once. */
+  batchSize: number;
   /** One vector for each text; an empty one where the model can make nothing of the text. */
   embed(texts: string[]): Promise<Float32Array[]>;
   close(): Promise<void>;

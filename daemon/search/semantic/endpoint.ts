@@ -110,6 +110,7 @@ export function openEndpoint({ url: given, model, apiKey }: Endpoint): Embedder 
 
   return {
     identity: JSON.stringify([publicUrl(given), model]),
+    batchSize: 64,
     embed,
     close: async () => {
       for (const request of underWay) request.abort();

@@ -1,11 +1,10 @@
 import { type FileHandle, open, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { Tokenizer } from '@huggingface/tokenizers';
 import { errnoOf, messageOf, SkillgestureError } from '../../../protocol/errors.ts';
 import { MODEL_FILES } from '../../../protocol/model-files.ts';
-import { runInSlices, type Steps } from '../steps.ts';
+import { decodeText } from '../../folders/frontmatter.ts';
 import { type Embedder, normalise } from './embedder.ts';
 import { tensorsOf } from './safetensors.ts';
 
@@ -30,7 +29,7 @@ async function fromFile<Value>(path: string, read: (path: string) => Promise<Val
 }
 
 async function readJson<Value>(path: string): Promise<Value> {
-  return JSON.parse(legacyHookDecode(await readFile(path), 'utf-8'));
+  return JSON.parse(decodeText(await readFile(path)));
 }
 
 async function loadTokenizer(path: string): Promise<(text: string) => number[]> {
@@ -77,18 +76,15 @@ export async function openModel2Vec(folder: string): Promise<Embedder> {
     throw error;
   });
 
-  function* embedEach(texts: string[]): Steps<Float32Array[]> {
-    const vectors: Float32Array[] = [];
-    for (const text of texts) {
-      const mean = average(tokenize(text));
-      vectors.push(config?.normalize ? normalise(mean) : mean);
-      yield;
-    }
-    return vectors;
-  }
+  const embedOne = (text: string): Float32Array => {
+    const mean = average(tokenize(text));
+    return config?.normalize ? normalise(mean) : mean;
+  };
   return {
     identity: JSON.stringify([folder, size, mtimeMs]),
-    embed: (texts) => runInSlices(embedEach(texts)),
+    // It runs on the daemon's own thread.
+    batchSize: 1,
+    embed: async (texts) => texts.map(embedOne),
     close: () => file.close(),
   };
 }

@@ -27,11 +27,11 @@ export function cosine(one: Vector, other: Vector): number {
   return dot(one.values, other.values) / (one.length * other.length) || 0;
 }
 
-export async function loadVectors(path: string, stamp: string): Promise<Map<string, Vector>> {
-  const batches = ((await readCacheFile(path, stamp)) ?? []) as [string, Vector][][];
+export async function loadVectors(path: string, stamp: string): Promise<Map<number, Vector>> {
+  const batches = ((await readCacheFile(path, stamp)) ?? []) as [number, Vector][][];
   return new Map(batches.flat());
 }
 
-export function saveVectors(path: string, stamp: string, vectors: ReadonlyMap<string, Vector>): Promise<void> {
+export function saveVectors(path: string, stamp: string, vectors: ReadonlyMap<number, Vector>): Promise<void> {
   return writeCacheFile(path, stamp, inBatches([...vectors], VECTORS_PER_FRAME));
 }

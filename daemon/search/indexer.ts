@@ -1,0 +1,207 @@
+import { EventEmitter } from 'node:events';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { BUILD } from '../../protocol/build.ts';
+import { homePath } from '../../protocol/home.ts';
+import type { AmbientRoot } from '../ambient/root.ts';
+import { pace } from '../folders/pace.ts';
+import type { Library } from '../library.ts';
+import type { SkillRecord } from '../skills/table.ts';
+import {
+  documentsOf,
+  folderOf,
+  isAmbient,
+  nodeOf,
+  parseKey,
+  readEntry,
+  rootAudience,
+  type SkillDocument,
+  searchText,
+  skillKey,
+  summaryOf,
+} from './documents.ts';
+import { loadIndex, saveIndex } from './snapshot.ts';
+import { giveWay, type Steps } from './steps.ts';
+import { TextIndex } from './text-index.ts';
+
+/** Another build may analyse text differently. */
+const STAMP = `index ${BUILD.version} ${BUILD.builtAt}`;
+const SAVE_DELAY_MS = 1000;
+/** Fewer changes than this share of the index are quicker to redo at the next start than to save. */
+const UNSAVED_SHARE = 0.02;
+
+/** Keeps the index in step with the store and with the ambient folders. A write only notes which skill it changed. */
+export class Indexer extends EventEmitter<{ changed: [] }> {
+  index = new TextIndex();
+  private readonly path: string;
+  private readonly written = new Set<string>();
+  /** Whether every stored skill has been compared with the index, so that `written` is all that is left to do. */
+  private compared = false;
+  private readonly rootsSeen = new Map<string, AmbientRoot['byName']>();
+  private readonly subskillKeys = new Map<string, string[]>();
+  /** Changes to the index, and saving it, run one at a time. */
+  private queue: Promise<unknown>;
+  private lastUpdate: Promise<void> = Promise.resolve();
+  private waiting = 0;
+  private unsaved = 0;
+  private saveTimer?: NodeJS.Timeout;
+  private stopped = false;
+
+  constructor(private readonly library: Library) {
+    super();
+    this.path = join(homePath(library.home, 'cache'), 'search-index');
+    library.skills.on('committed', ({ id }) => this.written.add(id));
+    this.queue = loadIndex(this.path, STAMP).then((index) => {
+      this.index = index;
+      for (const key of index.keys()) this.noteSubskill(key);
+    });
+  }
+
+  /** Settles once the index holds every write acknowledged so far, and these roots as they were last read. */
+  async catchUp(roots: AmbientRoot[]): Promise<void> {
+    this.waiting++;
+    try {
+      await this.update(roots);
+    } finally {
+      this.waiting--;
+    }
+  }
+
+  /** The same as `catchUp`, but it gives way to requests for as long as no search is waiting. */
+  update(roots: AmbientRoot[] = []): Promise<void> {
+    const stale = roots.filter((root) => this.rootsSeen.get(rootAudience(root)) !== root.byName);
+    if (this.compared && this.written.size === 0 && stale.length === 0) return this.lastUpdate;
+    this.lastUpdate = this.enqueue(() => this.run(this.updateSteps(stale)));
+    return this.lastUpdate;
+  }
+
+  /** The text to embed for a document, unless it has gone. */
+  summary(key: string, audience: string): string | undefined {
+    const { id, name, subskillId } = parseKey(key);
+    const onDisk = this.rootsSeen.get(audience)?.get(name);
+    const record = isAmbient(audience) ? onDisk?.find((other) => other.id === id) : this.library.skills.byId(id);
+    const node = record && nodeOf(record, subskillId);
+    return node && summaryOf(node);
+  }
+
+  async stop(): Promise<void> {
+    this.stopped = true;
+    clearTimeout(this.saveTimer);
+    await this.queue;
+  }
+
+  private enqueue(work: () => Promise<void>): Promise<void> {
+    const done = this.queue.then(work);
+    this.queue = done.catch(() => {});
+    return done;
+  }
+
+  private async run(steps: Steps): Promise<void> {
+    const before = this.unsaved;
+    try {
+      while (!this.stopped && !steps.next().done) {
+        const pause = this.waiting > 0 ? pace() : giveWay();
+        if (pause) await pause;
+      }
+    } catch (error) {
+      this.compared = false;
+      throw error;
+    }
+    if (this.stopped) return;
+    this.emit('changed');
+    if (this.unsaved === before || this.unsaved < UNSAVED_SHARE * this.index.size) return;
+    clearTimeout(this.saveTimer);
+    this.saveTimer = setTimeout(() => this.save(), SAVE_DELAY_MS).unref();
+  }
+
+  private save(): void {
+    this.enqueue(async () => {
+      this.forgetMissingFolders();
+      this.unsaved = 0;
+      await saveIndex(this.path, STAMP, this.index);
+    }).catch((error: unknown) => this.library.log.warn({ err: error }, 'could not save the search index'));
+  }
+
+  private *updateSteps(roots: AmbientRoot[]): Steps {
+    const { skills } = this.library;
+    const ids = [...this.written];
+    this.written.clear();
+    if (this.compared) {
+      for (const id of ids) {
+        const record = skills.byId(id);
+        if (record) yield* this.putSkill(record);
+      }
+    } else {
+      yield* this.compare(skills.all(), (audience) => !isAmbient(audience));
+      this.compared = true;
+    }
+    for (const root of roots) {
+      const [audience, { byName }] = [rootAudience(root), root];
+      if (this.rootsSeen.get(audience) === byName) continue;
+      yield* this.compare([...byName.values()].flat(), (other) => other === audience, root);
+      this.rootsSeen.set(audience, byName);
+    }
+    yield* this.index.compact();
+  }
+
+  /** Makes the documents of some audiences those of `records`. */
+  private *compare(records: Iterable<SkillRecord>, covers: (audience: string) => boolean, root?: AmbientRoot): Steps {
+    const wanted = new Set<string>();
+    for (const record of records) for (const key of yield* this.putSkill(record, root)) wanted.add(key);
+    for (const document of this.index.documents) {
+      if (document && covers(document.audience) && !wanted.has(document.key)) this.remove(document.key);
+    }
+  }
+
+  /** Returns the keys of the skill's documents. */
+  private *putSkill(record: SkillRecord, root?: AmbientRoot): Steps<string[]> {
+    const documents = documentsOf(record, root);
+    const keys = documents.map(({ key }) => key);
+    const own = skillKey(record, root);
+    for (const key of [own, ...(this.subskillKeys.get(own) ?? [])]) if (!keys.includes(key)) this.remove(key);
+    this.subskillKeys.delete(own);
+    for (const document of documents) {
+      if (!this.index.holds(document)) yield* this.putDocument(document, root);
+      this.noteSubskill(document.key);
+    }
+    yield;
+    return keys;
+  }
+
+  private *putDocument(document: SkillDocument, root?: AmbientRoot): Steps {
+    let markdown: string | undefined;
+    try {
+      markdown = readEntry(this.library, document, root);
+    } catch (error) {
+      this.library.log.warn({ err: error, skill: document.record.name }, 'search covers its name and description only');
+    }
+    // No document has the fingerprint 0, so one that could not be read is tried again.
+    const label = markdown === undefined ? { ...document, fingerprint: 0 } : document;
+    yield* this.index.put(label, searchText(document, markdown ?? ''));
+    this.unsaved++;
+  }
+
+  private remove(key: string): void {
+    if (this.index.numberOf(key) === undefined) return;
+    this.index.remove(key);
+    this.unsaved++;
+  }
+
+  private noteSubskill(key: string): void {
+    const { subskillId, skillKey: parent } = parseKey(key);
+    if (subskillId) this.subskillKeys.set(parent, [...(this.subskillKeys.get(parent) ?? []), key]);
+  }
+
+  /** Worktrees come and go, and nobody asks again about the skills of one that has gone. */
+  private forgetMissingFolders(): void {
+    const exists = new Map<string, boolean>();
+    for (const document of this.index.documents) {
+      if (!document || !isAmbient(document.audience)) continue;
+      const { key, audience } = document;
+      if (!exists.has(audience)) exists.set(audience, existsSync(folderOf(audience)));
+      if (exists.get(audience)) continue;
+      this.remove(key);
+      this.rootsSeen.delete(audience);
+    }
+  }
+}
