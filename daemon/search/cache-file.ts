@@ -4,11 +4,12 @@ import { deserialize, serialize } from 'node:v8';
 import { crc32 } from 'node:zlib';
 
 /**
- * A cache file is a series of small frames, `[length, checksum, value]`, so that neither reading nor writing it holds
+ * A cache file is a series of small frames, `[length, checksum, is raw, value]`, so that neither reading nor writing it holds
  * up the daemon. The first is a stamp that says what made it, and the last is `null`. Each checksum continues the one
- * before, which ties the frames to their order.
+ * before, which ties the frames to their order. A typed array is written raw and comes back as an `ArrayBuffer`, read
+ * straight into place.
  */
-const FRAME_HEADER = 8;
+const FRAME_HEADER = 9;
 
 export function* inBatches<Item>(items: readonly Item[], size: number): Generator<Item[]> {
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
@@ -21,11 +22,13 @@ export async function writeCacheFile(path: string, stamp: string, frames: Iterab
   const file = await open(draft, 'w', 0o600);
   let checksum = 0;
   const write = async (value: unknown): Promise<void> => {
-    const bytes = serialize(value);
+    const isRaw = ArrayBuffer.isView(value);
+    const bytes = isRaw ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength) : serialize(value);
     const header = Buffer.alloc(FRAME_HEADER);
-    checksum = crc32(bytes, checksum);
+    checksum = crc32(bytes, (checksum ^ Number(isRaw)) >>> 0);
     header.writeUInt32LE(bytes.length, 0);
     header.writeUInt32LE(checksum, 4);
+    header.writeUInt8(Number(isRaw), 8);
     await file.writev([header, bytes]);
   };
   try {
@@ -50,9 +53,10 @@ async function readFrames(file: FileHandle, stamp: string): Promise<unknown[] | 
   for (let checksum = 0; ; ) {
     const header = await take(FRAME_HEADER);
     const bytes = await take(header.readUInt32LE(0));
-    checksum = crc32(bytes, checksum);
+    const rawFlag = header.readUInt8(8);
+    checksum = crc32(bytes, (checksum ^ rawFlag) >>> 0);
     if (checksum !== header.readUInt32LE(4)) return undefined;
-    const frame: unknown = deserialize(bytes);
+    const frame: unknown = rawFlag ? bytes.buffer : deserialize(bytes);
     if (frame === null) return frames.slice(1);
     frames.push(frame);
     if (frames[0] !== stamp) return undefined;

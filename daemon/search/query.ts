@@ -9,12 +9,14 @@ interface Clause {
   /** How many documents of the view it has. */
   count: number;
   weight: number;
-  /** How far being in the list goes to show that a document is about the query. A result needs a total of 1. */
+  /** How far being in the list goes to show that a document is about the query. */
   evidence: number;
 }
 
 export interface Query {
   clauses: Clause[];
+  /** The evidence that a result needs: above 0, and at most 1. */
+  enough: number;
   /** The weight of each pair of neighbouring words, by `pairCode`. */
   pairs: Map<number, number>;
 }
@@ -32,11 +34,13 @@ const ENOUGH_RARE_WORDS = 2;
 const HEAD_EVIDENCE = 2;
 /** In a library of five skills no word is rare, so evidence is judged as if there were this many more. */
 const IMAGINED_DOCUMENTS = 200;
-/** Postings read for one query, per document. Past it, a long query's commonest words are dropped. */
-const POSTINGS_BUDGET = 8;
-const SMALLEST_BUDGET = 10_000;
+/** Postings read for a query, per document of the view. Past that, its commonest words are dropped. */
+const BUDGET = { base: 3, perClause: 0.02, most: 8 };
+const SMALLEST_BUDGET = 20_000;
 
-export const pairCode = (first: number, second: number): number => (first << 15) ^ second;
+export function pairCode(first: number, second: number): number {
+  return (first * 16_381 + second) | 0;
+}
 
 const emphasisAt = (position: number): number => 1 + LEAD_WORDS / (LEAD_WORDS + position);
 
@@ -88,14 +92,18 @@ function withEvidence(terms: Term[], view: View): [Term, number][] {
   return masses.map(([term, mass]) => [term, mass / enough]);
 }
 
-function withinBudget(clauses: Clause[], view: View): Clause[] {
-  let budget = Math.max(SMALLEST_BUDGET, POSTINGS_BUDGET * view.size);
-  return clauses
-    .sort((one, other) => other.weight / other.count - one.weight / one.count)
-    .filter(({ count }) => {
-      budget -= count;
-      return budget >= 0;
-    });
+function withinBudget(all: Clause[], view: View): Omit<Query, 'pairs'> {
+  const perDocument = Math.min(BUDGET.most, BUDGET.base + BUDGET.perClause * all.length);
+  let budget = Math.max(SMALLEST_BUDGET, perDocument * view.size);
+  const clauses: Clause[] = [];
+  let enough = 1;
+  for (const clause of all.sort((one, other) => other.weight / other.count - one.weight / one.count)) {
+    budget -= clause.count;
+    if (budget >= 0) clauses.push(clause);
+    // Every document is credited with what a dropped list would have shown of the average one.
+    else enough -= (clause.evidence * clause.count) / view.size;
+  }
+  return { clauses, enough: Math.max(enough, Number.MIN_VALUE) };
 }
 
 export function parseQuery(text: string, view: View): Query {
@@ -116,5 +124,5 @@ export function parseQuery(text: string, view: View): Query {
     add(FEATURE.form(word.form), WEIGHT.form, 0);
     add(FEATURE.part(word.form), WEIGHT.part, share);
   }
-  return { clauses: withinBudget(clauses, view), pairs: pairsOf(terms) };
+  return { ...withinBudget(clauses, view), pairs: pairsOf(terms) };
 }

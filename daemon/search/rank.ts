@@ -19,7 +19,7 @@ export interface Hit<Found> {
 }
 
 /** How many of the best documents are read for phrases. */
-const SECOND_PASS = 30;
+const SECOND_PASS = 20;
 const PAIR = { inHead: 4, saturation: 1.5, typicalLength: 800 };
 /** Against the best lexical score. Measured only with a very small model, where more did harm. */
 const SIMILARITY_WEIGHT = 0.3;
@@ -31,7 +31,8 @@ const LONGEST_NAME = 1000;
 // Ranking is synchronous, so every search can use the same scratch space.
 let totals = new Float32Array(0);
 let candidates = new Uint32Array(0);
-const mayBePair = new Uint8Array(1 << 17);
+const PAIR_FILTER = (1 << 14) - 1;
+const mayBePair = new Uint8Array(PAIR_FILTER + 1);
 
 function scoreWords(query: Query, view: View): void {
   const { length } = view.mask;
@@ -44,9 +45,9 @@ function scoreWords(query: Query, view: View): void {
     view.index.postings.accumulate(list, weight, evidence, totals);
 }
 
-function addSimilarity(similar: ReadonlyMap<string, number>, view: View): void {
+function addSimilarity(similar: ReadonlyMap<string, number>, query: Query, view: View): void {
   let best = 1;
-  for (const document of matches(view.mask, totals)) best = Math.max(best, totals[2 * document] as number);
+  for (const document of matches(query, view)) best = Math.max(best, totals[2 * document] as number);
   for (const [key, similarity] of similar) {
     const document = view.index.numberOf(key);
     if (document === undefined) continue;
@@ -55,20 +56,21 @@ function addSimilarity(similar: ReadonlyMap<string, number>, view: View): void {
   }
 }
 
-function matches(mask: Uint8Array, scored: Float32Array): Uint32Array {
-  const found = candidates;
+function matches({ enough }: Query, { mask }: View): Uint32Array {
+  const [found, scored] = [candidates, totals];
   let count = 0;
   for (let document = 0; document < mask.length; document++) {
-    if ((scored[2 * document + 1] as number) >= 1 && mask[document] === 1) found[count++] = document;
+    if ((scored[2 * document + 1] as number) >= enough && mask[document] === 1) found[count++] = document;
   }
   return found.subarray(0, count);
 }
 
 function scorePairs({ sequence, headLength }: IndexedDocument, pairs: Query['pairs']): number {
   const counts = new Map<number, number>();
+  const filter = mayBePair;
   for (let at = 1; at < sequence.length; at++) {
     const code = pairCode(sequence[at - 1] as number, sequence[at] as number);
-    if (mayBePair[code & 0x1ffff] === 1 && pairs.has(code)) {
+    if (filter[code & PAIR_FILTER] === 1 && pairs.has(code)) {
       counts.set(code, (counts.get(code) ?? 0) + (at < headLength ? PAIR.inHead : 1));
     }
   }
@@ -80,9 +82,9 @@ function scorePairs({ sequence, headLength }: IndexedDocument, pairs: Query['pai
 
 /** Documents with their scores, best first. Phrases only add, so the rest can follow the second pass unchanged. */
 function* byScore(query: Query, view: View): Generator<[document: number, score: number]> {
-  const queue = new BestFirst(matches(view.mask, totals), totals);
+  const queue = new BestFirst(matches(query, view), totals);
   const leaders: [number, number][] = [];
-  for (const code of query.pairs.keys()) mayBePair[code & 0x1ffff] = 1;
+  for (const code of query.pairs.keys()) mayBePair[code & PAIR_FILTER] = 1;
   while (leaders.length < SECOND_PASS) {
     const document = queue.take();
     if (document === undefined) break;
@@ -90,7 +92,7 @@ function* byScore(query: Query, view: View): Generator<[document: number, score:
     const phrases = query.pairs.size > 0 ? scorePairs(indexed, query.pairs) : 0;
     leaders.push([document, (totals[2 * document] as number) + phrases]);
   }
-  for (const code of query.pairs.keys()) mayBePair[code & 0x1ffff] = 0;
+  for (const code of query.pairs.keys()) mayBePair[code & PAIR_FILTER] = 0;
   yield* leaders.sort((one, other) => other[1] - one[1]);
   for (let document = queue.take(); document !== undefined; document = queue.take()) {
     yield [document, totals[2 * document] as number];
@@ -111,7 +113,7 @@ function exactlyNamed(text: string, view: View): number[] {
 export function rank<Found>(view: View, { text, limit, accept, similar }: Ranking<Found>): Hit<Found>[] {
   const query = parseQuery(text, view);
   scoreWords(query, view);
-  if (similar) addSimilarity(similar, view);
+  if (similar) addSimilarity(similar, query, view);
 
   const hits: Hit<Found>[] = [];
   const keyOf = (document: number): string => (view.index.documents[document] as IndexedDocument).key;

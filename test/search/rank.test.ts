@@ -1,5 +1,8 @@
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { loadIndex, saveIndex } from '../../daemon/search/snapshot.ts';
+import { sandbox } from '../support/sandbox.ts';
 import { finish, hits, indexOf, names, put } from './library.ts';
 
 const LIBRARY = [
@@ -155,4 +158,24 @@ describe('an index', () => {
       options,
     );
   });
+});
+
+test('a long query of words that most skills have still finds some', () => {
+  const words = Array.from({ length: 40 }, (_, i) => `term${i}`);
+  const bodyOf = (skill) => words.filter((_, word) => (skill + word) % 5 > 0).join(' ');
+  const index = indexOf(Array.from({ length: 3000 }, (_, skill) => [`s${skill}`, 'Notes', bodyOf(skill)]));
+  expect(names(index, words.join(' '))).toHaveLength(10);
+});
+
+test('a saved index loads as it was, and takes further documents', async () => {
+  const path = join(sandbox().root, 'index');
+  const filler = Array.from({ length: 450 }, (_, i) => [`s${i}`, 'Notes', `pull request ${i}`]);
+  const index = indexOf([...filler, ...LIBRARY]);
+  index.remove('s3');
+  await saveIndex(path, 'one build', index);
+  const loaded = await loadIndex(path, 'one build');
+  expect(loaded.documents).toEqual(index.documents);
+  for (const each of [index, loaded]) put(each, 'late', 'Merge conflict');
+  expect(hits(loaded, 'merge conflict')).toEqual(hits(index, 'merge conflict'));
+  expect((await loadIndex(path, 'another build')).size).toBe(0);
 });
