@@ -39,3 +39,10 @@ export function readRegularFile(realPath: string): Buffer {
 export function holdsPrivateKey(name: string, realPath: string, size: number): boolean {
   return size <= MAX_KEY_BYTES && MAY_HOLD_KEY.test(name) && PRIVATE_KEY.test(readRegularFile(realPath).toString());
 }
+
+/** Whether the reader would leave this file out, if it were on disk. */
+export function isLeftOut({ path, bytes }: { path: string; bytes: Buffer }): boolean {
+  const names = path.split('/');
+  if (names.some((name) => isJunkName(name) || isSecretName(name))) return true;
+  return bytes.length <= MAX_KEY_BYTES && MAY_HOLD_KEY.test(names.at(-1) ?? '') && PRIVATE_KEY.test(bytes.toString());
+}

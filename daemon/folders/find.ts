@@ -35,6 +35,7 @@ export function entryOf({ entries }: OpenFolder): Dirent | undefined {
 
 interface Sweep {
   checkout: string | undefined;
+  sealed: boolean | undefined;
   seen: Set<string>;
   /** Followed after every real folder, so that a skill is known by its own path rather than by an alias. */
   links: string[];
@@ -43,6 +44,8 @@ interface Sweep {
 function* visit(dir: string, realDir: string, sweep: Sweep): Generator<OpenFolder | Problem | undefined> {
   if (sweep.seen.has(realDir)) return;
   sweep.seen.add(realDir);
+  const outside = sweep.checkout !== undefined && !isInside(sweep.checkout, realDir);
+  if (outside && sweep.sealed) return yield warning(dir, 'This link leads out of the repository. It was not followed.');
   let folder: OpenFolder;
   try {
     folder = openFolder(dir, realDir);
@@ -52,7 +55,7 @@ function* visit(dir: string, realDir: string, sweep: Sweep): Generator<OpenFolde
     return;
   }
   if (entryOf(folder)) return yield folder;
-  if (sweep.checkout !== undefined && !isInside(sweep.checkout, realDir)) {
+  if (outside) {
     return yield warning(dir, "This link leads out of the checkout, and not to a skill's folder. It was not followed.");
   }
   yield undefined;
@@ -72,7 +75,8 @@ export function* sweepFolders(root: string, policy: LinkPolicy): Generator<OpenF
   let sweep: Sweep;
   try {
     realRoot = realpathSync.native(root);
-    sweep = { checkout: policy.checkout && realpathSync.native(policy.checkout), seen: new Set(), links: [] };
+    const checkout = policy.checkout && realpathSync.native(policy.checkout);
+    sweep = { checkout, sealed: policy.sealed, seen: new Set(), links: [] };
   } catch (error) {
     return yield { ...toProblem(error, root), file: root, code: 'INVALID_FOLDER' };
   }

@@ -98,7 +98,7 @@ export function listFolder(skill: OpenFolder, policy: LinkPolicy, wanted?: (path
       if (refusal === undefined) continue;
       const file = childPath(skill.dir, path);
       if (path === entryName) throw new SkillgestureError('INVALID_INPUT', refusal, { file });
-      listing.warnings.push(warning(file, refusal));
+      listing.warnings.push({ ...warning(file, refusal), code: 'INVALID_INPUT' });
     }
   }
 

@@ -24,7 +24,7 @@ export function listSkillFiles(dir: string, policy: LinkPolicy): Listing {
   return list(dir, policy);
 }
 
-export async function loadListing(dir: string, listing: Listing): Promise<SkillFolder> {
+export async function loadFiles(dir: string, listing: Listing): Promise<LoadedFile[]> {
   const files: LoadedFile[] = [];
   // A file may have grown since it was listed.
   const checkLimits = createLimitCheck();
@@ -38,6 +38,11 @@ export async function loadListing(dir: string, listing: Listing): Promise<SkillF
     }
     await pace();
   }
+  return files;
+}
+
+export async function loadListing(dir: string, listing: Listing, loaded?: LoadedFile[]): Promise<SkillFolder> {
+  const files = loaded ?? (await loadFiles(dir, listing));
   const warnings = [...listing.warnings];
   return { ...(await summariseSkill(resolve(dir), files, warnings)), files, warnings };
 }

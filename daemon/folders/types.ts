@@ -41,4 +41,6 @@ export interface SkillFolder extends SkillSummary {
 /** `checkout` is set for a folder that may be a stranger's; links out of it are then followed only to a skill's folder. */
 export interface LinkPolicy {
   checkout?: string;
+  /** No link out of the checkout is followed at all: it is a repository fetched from elsewhere. */
+  sealed?: boolean;
 }

@@ -1,0 +1,79 @@
+import { lstatSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { errnoOf, SkillgestureError } from '../../protocol/errors.ts';
+import { hashBytes, hashFiles } from '../folders/files.ts';
+import { entryOf, type OpenFolder, openFolder } from '../folders/find.ts';
+import { type Listing, listFolder } from '../folders/list.ts';
+import { blame } from '../folders/problems.ts';
+import { loadFiles } from '../folders/read.ts';
+import type { LinkPolicy, LoadedFile } from '../folders/types.ts';
+import type { Link } from './links.ts';
+
+/** A skill's folder as one scan saw it. Its files are read at most once, and only if their stamp is new. */
+export class DiskSkill {
+  readonly listing: Listing;
+  readonly stamp: string;
+  private loaded: LoadedFile[] | undefined;
+  private hash: string | undefined;
+
+  constructor(
+    readonly folder: OpenFolder,
+    policy: LinkPolicy,
+  ) {
+    this.listing = listFolder(folder, policy);
+    const stamps = this.listing.files.map((file) => `${file.stamp}:${file.path}`);
+    this.stamp = stamps.length === 1 ? (stamps[0] ?? '') : hashBytes(stamps.join('\0'));
+  }
+
+  async contentHash(link: Link | undefined): Promise<string> {
+    this.hash ??= link?.stamp === this.stamp ? link.diskHash : hashFiles(await this.files());
+    return this.hash;
+  }
+
+  /** Comparable with the record's fingerprint: the base, as long as the folder holds what it held then. */
+  async fingerprint(link: Link | undefined): Promise<string> {
+    const hash = await this.contentHash(link);
+    return hash === link?.diskHash ? link.base : hash;
+  }
+
+  async files(): Promise<LoadedFile[]> {
+    if (this.loaded) return this.loaded;
+    const files = await loadFiles(this.folder.dir, this.listing);
+    if (this.hash !== undefined && this.hash !== hashFiles(files)) throw changedMeanwhile();
+    this.loaded = files;
+    return files;
+  }
+}
+
+export function changedMeanwhile(): SkillgestureError {
+  return new SkillgestureError('VERSION_CONFLICT', 'It changed while this command ran, and was left. Run it again.');
+}
+
+/** What cannot be looked at may be there. */
+export function exists(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch (error) {
+    return errnoOf(error) !== 'ENOTDIR';
+  }
+}
+
+/** `bare` is a folder with no SKILL.md. Throws if what is there cannot be told. */
+export function inspect(dir: string): DiskSkill | 'bare' | 'absent' {
+  if (!exists(dir)) return 'absent';
+  const folder = openFolder(dir);
+  return entryOf(folder) ? new DiskSkill(folder, {}) : 'bare';
+}
+
+/** The real path, of a folder that need not exist yet. */
+export function canonicalPath(path: string): string {
+  const absolute = resolve(path);
+  try {
+    return realpathSync.native(absolute);
+  } catch (error) {
+    if (errnoOf(error) !== 'ENOENT') {
+      throw new SkillgestureError('INVALID_FOLDER', `${absolute}: ${blame(error, absolute).message}`);
+    }
+    return join(canonicalPath(dirname(absolute)), basename(absolute));
+  }
+}

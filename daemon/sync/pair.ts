@@ -1,0 +1,104 @@
+import { basename } from 'node:path';
+import type { SyncChange } from '../../protocol/methods/sync.ts';
+import { isLeftOut } from '../folders/exclusions.ts';
+import { byPath, hashFiles } from '../folders/files.ts';
+import { loadListing } from '../folders/read.ts';
+import { summariseSkill } from '../folders/summary.ts';
+import type { LoadedFile, SkillFolder } from '../folders/types.ts';
+import { refOf } from '../registry/precedence.ts';
+import type { Slot } from '../store/records.ts';
+import type { DiskSkill } from './disk.ts';
+import type { Link } from './links.ts';
+import { decide, type Sides, type SyncPolicy } from './plan.ts';
+import { describeShelf, type RecordHead, slotOf } from './registry.ts';
+import type { SyncRun } from './run.ts';
+
+/** A folder and the record that it belongs with. Either may be absent. */
+export interface Pair {
+  dir: string;
+  realDir: string;
+  disk: DiskSkill | undefined;
+  /** The folder as parsed, if that has been needed yet. */
+  skill?: SkillFolder;
+  key: Slot;
+  record: RecordHead | undefined;
+  link: Link | undefined;
+}
+
+export async function sidesOf({ disk, record, link }: Pair): Promise<Sides> {
+  return { disk: await disk?.fingerprint(link), registry: record?.contentHash, base: link?.base };
+}
+
+/** Its warnings are about the content; those about files that were left out are the listing's. */
+export async function parseSkill(disk: DiskSkill): Promise<SkillFolder> {
+  return loadListing(disk.folder.dir, { ...disk.listing, warnings: [] }, await disk.files());
+}
+
+/** The id that these files will read as in this folder. */
+async function idOnDisk(dir: string, files: LoadedFile[]): Promise<string> {
+  const summary = await summariseSkill(dir, files, []).catch(() => undefined);
+  return summary?.id ?? basename(dir);
+}
+
+async function linkAsItIs(run: SyncRun, pair: Pair, disk: DiskSkill, base: string): Promise<Link> {
+  const diskHash = await disk.contentHash(pair.link);
+  return {
+    registry: run.env.registry.id,
+    record: slotOf(pair.key),
+    base,
+    diskHash,
+    diskId: pair.skill?.id ?? pair.link?.diskId,
+    stamp: disk.stamp,
+    written: pair.link?.written && diskHash === pair.link.diskHash,
+  };
+}
+
+async function push(run: SyncRun, pair: Pair, disk: DiskSkill, change: SyncChange): Promise<void> {
+  const { key, record, link } = pair;
+  pair.skill ??= await parseSkill(disk);
+  let { skill } = pair;
+  run.problem(...skill.warnings);
+  if (record && link && link.base !== link.diskHash) {
+    // The reader cannot see such files on disk, so their absence from the scan is no deletion.
+    const unseen = (await run.env.registry.files(record)).filter(isLeftOut);
+    skill = { ...skill, files: [...skill.files, ...unseen].sort(byPath) };
+  }
+  const base = skill === pair.skill ? await disk.contentHash(link) : hashFiles(skill.files);
+  const add = await linkAsItIs(run, pair, disk, base);
+  run.writeRecord(change, { key, expected: record?.contentHash, skill }, { dir: pair.realDir, add });
+}
+
+/** Plans one pair, and carries the plan out or reports why not. */
+export async function settle(
+  run: SyncRun,
+  pair: Pair,
+  sides: Sides,
+  policy: SyncPolicy & { showDiffs?: boolean },
+): Promise<void> {
+  const { dir, realDir, disk, key, record, link } = pair;
+  const { registry } = run.env;
+  const { action, reason, held } = decide(sides, policy);
+  const shelf = describeShelf(key);
+  if (action === 'none' || action === 'unreadable' || reason === 'same' || reason === 'unreadable') {
+    if (!disk || !record) return run.remember({ dir: realDir, drop: link });
+    if (link?.stamp !== disk.stamp || link.base !== record.contentHash) {
+      run.remember({ dir: realDir, add: await linkAsItIs(run, pair, disk, record.contentHash) });
+    }
+    return run.unchanged(shelf);
+  }
+  const stored = async (): Promise<LoadedFile[]> => (record ? registry.files(record) : []);
+  const state = held || action === 'conflict' ? 'held' : 'done';
+  const change: SyncChange = { ref: refOf(key), dir, shelf, action, reason, state };
+  if (action === 'conflict' || (policy.showDiffs && record && disk && !held))
+    change.diff = await run.diff(stored, disk);
+  if (state === 'held') run.admit(change);
+  else if (action === 'push' && disk) await push(run, pair, disk, change);
+  else if (action === 'delete-registry') {
+    run.writeRecord(change, { key, expected: record?.contentHash, skill: undefined }, { dir: realDir, drop: link });
+  } else {
+    const wanted = await stored();
+    const add = record && { record: slotOf(key), base: record.contentHash, diskId: await idOnDisk(dir, wanted) };
+    const unsynced = disk !== undefined && (await disk.contentHash(link)) !== link?.diskHash;
+    await run.writeFolder(change, { realDir, disk, unsynced }, wanted, { add, drop: link });
+  }
+}
