@@ -1,0 +1,46 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { Agent } from '../support/agent.mjs';
+import { Peer } from '../support/peer.mjs';
+import { run, start, suiteFolder } from '../support/scratch.mjs';
+
+const launch = (file, ...args) => new Peer(process.execPath, [join(import.meta.dirname, file), ...args]);
+
+export const runBare = () => run(process.execPath, ['-e', '']);
+
+/** A Node process that does nothing, for its memory. */
+export const idleBare = () => start(process.execPath, ['-e', 'setInterval(() => {}, 1e6)']);
+
+/** Gives a function that fetches a reply of so many bytes through two processes, as the shim and the daemon are. */
+export async function startRelay() {
+  const socket = join(suiteFolder('relay'), 'socket');
+  await launch('relay-server.mjs', socket).request('listen');
+  const front = launch('relay-front.mjs', socket);
+  return async (bytes) => {
+    const reply = await front.request('echo', { bytes });
+    assert.equal(reply.bytes, bytes);
+    return reply;
+  };
+}
+
+export const startStock = (library, era) => new Agent(launch('stock.mjs', library.folder), era).open();
+
+export const copyFolder = (folder) => run('cp', ['-r', folder, join(suiteFolder('copy'), 'skills')]);
+
+/** MiniSearch in a process of its own, holding these `fields` of the library's skills. */
+export async function startMiniSearch(library, fields) {
+  const peer = new Peer(process.execPath, ['--expose-gc', join(import.meta.dirname, 'minisearch.mjs'), ...fields]);
+  let buildMs = 0;
+  for (let index = 0; index < library.size; index++) {
+    const { ref, name, description, text } = library.skillAt(index);
+    buildMs += (await peer.request('add', { id: ref, name, description, body: text() })).result;
+  }
+  await peer.request('collectGarbage');
+  return { peer, buildMs, search: (query) => peer.request('search', query) };
+}
+
+/** Gives a function that makes durable writes for so many milliseconds, and returns their rate. */
+export function startLmdb(writers, value) {
+  const peer = launch('lmdb.mjs', join(suiteFolder('lmdb'), 'store.mdb'));
+  return async (ms) => (await peer.request('write', { writers, value, ms })).result;
+}
