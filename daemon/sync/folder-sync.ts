@@ -10,13 +10,12 @@ import { refOf } from '../registry/precedence.ts';
 import type { Shelf, Slot } from '../store/records.ts';
 import { canonicalPath, DiskSkill, exists } from './disk.ts';
 import type { Link } from './links.ts';
-import { type Pair, parseSkill, settle, sidesOf } from './pair.ts';
-import type { SyncPolicy } from './plan.ts';
+import { type Pair, type PairPolicy, parseSkill, settle, sidesOf } from './pair.ts';
 import { type RecordHead, shelfKey, slotKey } from './registry.ts';
 import { type SyncEnvironment, SyncRun } from './run.ts';
 import { isVacant, type Lost, refuseHome, type Survey, survey } from './survey.ts';
 
-export interface FolderSyncRequest extends SyncPolicy {
+export interface FolderSyncRequest extends PairPolicy {
   root: string;
   /** Folders that have no link go to the first. */
   shelves: [Shelf, ...Shelf[]];
@@ -32,7 +31,6 @@ export interface FolderSyncRequest extends SyncPolicy {
   only?: Set<string>;
   skip?(dir: string): Promise<boolean>;
   linkPolicy?: LinkPolicy;
-  showDiffs?: boolean;
 }
 
 /** Pairs the skills under one folder with their records, and settles each pair. */
@@ -134,8 +132,8 @@ class FolderSync {
     return link;
   }
 
-  private async settlePair(pair: Pair, policy: SyncPolicy = this.request): Promise<void> {
-    const { revive, prefer, pull, mirror, showDiffs } = this.request;
+  private async settlePair(pair: Pair, policy: PairPolicy = this.request): Promise<void> {
+    const { revive, prefer, pull, mirror } = this.request;
     const sides = await sidesOf(pair);
     if (pair.link && !pair.record && pair.disk) {
       if (revive === 'never') return;
@@ -144,7 +142,7 @@ class FolderSync {
     // With nothing flowing the other way, preferring the folder means that the record is to equal it.
     if (prefer === 'local' && !pull && !mirror && revive === 'always' && pair.disk)
       sides.base = pair.record?.contentHash;
-    await settle(this.run, pair, sides, { ...policy, showDiffs });
+    await settle(this.run, pair, sides, policy);
   }
 
   private async settleLost({ dir, link, state }: Lost): Promise<void> {
@@ -161,6 +159,7 @@ class FolderSync {
     // A folder with no skill left in it was wiped or unmounted; that deletes nothing.
     const prune = request.prune && state === 'gone' && this.seen.found.length > 0;
     const taken = state === 'gone' && exists(dir) && record !== undefined && request.pull && !prune;
+    if (taken && this.single) return run.remember({ dir, drop: link });
     const target = taken ? this.place(key) : dir;
     if (taken) run.remember({ dir, drop: link });
     this.placed.add(target);
@@ -176,7 +175,6 @@ class FolderSync {
   }
 
   private place({ group, name }: Slot): string {
-    if (this.single) throw new SkillgestureError('INVALID_FOLDER', `It no longer holds ${name}. Pull that elsewhere.`);
     for (let attempt = 0; ; attempt++) {
       const dir = join(this.realRoot, attempt === 0 ? name : attempt === 1 ? `${group}-${name}` : `${name}-${attempt}`);
       if (this.placed.has(dir) || !isVacant(dir) || !isInside(this.realRoot, canonicalPath(dir))) continue;
@@ -194,6 +192,7 @@ export async function syncFolder(env: SyncEnvironment, request: FolderSyncReques
   const applies = ({ registry, materialized, record }: Link): boolean =>
     registry === env.registry.id &&
     !materialized &&
+    record.source !== 'filesystem' &&
     (group ?? record.group) === record.group &&
     (follow?.some((shelf) => shelf.workspace === record.workspace && shelf.user === record.user) ?? true);
   const seen = await survey(run, { dir: root, realDir: realRoot, policy: request.linkPolicy ?? {} }, applies);

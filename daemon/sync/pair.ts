@@ -13,6 +13,8 @@ import { decide, type Sides, type SyncPolicy } from './plan.ts';
 import { describeShelf, type RecordHead, slotOf } from './registry.ts';
 import type { SyncRun } from './run.ts';
 
+const CONFLICT_REASONS = new Set(['both-added', 'both-changed', 'changed-and-deleted']);
+
 /** A folder and the record that it belongs with. Either may be absent. */
 export interface Pair {
   dir: string;
@@ -23,6 +25,11 @@ export interface Pair {
   key: Slot;
   record: RecordHead | undefined;
   link: Link | undefined;
+}
+
+export interface PairPolicy extends SyncPolicy {
+  /** The folder is a checkout of someone's repository: it is never written, and git keeps its every state. */
+  upstream?: boolean;
 }
 
 export async function sidesOf({ disk, record, link }: Pair): Promise<Sides> {
@@ -69,12 +76,7 @@ async function push(run: SyncRun, pair: Pair, disk: DiskSkill, change: SyncChang
 }
 
 /** Plans one pair, and carries the plan out or reports why not. */
-export async function settle(
-  run: SyncRun,
-  pair: Pair,
-  sides: Sides,
-  policy: SyncPolicy & { showDiffs?: boolean },
-): Promise<void> {
+export async function settle(run: SyncRun, pair: Pair, sides: Sides, policy: PairPolicy): Promise<void> {
   const { dir, realDir, disk, key, record, link } = pair;
   const { registry } = run.env;
   const { action, reason, held } = decide(sides, policy);
@@ -89,8 +91,12 @@ export async function settle(
   const stored = async (): Promise<LoadedFile[]> => (record ? registry.files(record) : []);
   const state = held || action === 'conflict' ? 'held' : 'done';
   const change: SyncChange = { ref: refOf(key), dir, shelf, action, reason, state };
-  if (action === 'conflict' || (policy.showDiffs && record && disk && !held))
-    change.diff = await run.diff(stored, disk);
+  if (action === 'conflict' || (policy.upstream && record && disk && !held)) change.diff = await run.diff(stored, disk);
+  if (policy.upstream && action === 'pull' && CONFLICT_REASONS.has(reason)) {
+    // Upstream cannot be made to match, so the choice is remembered by counting its state as seen.
+    const add = disk && (await linkAsItIs(run, pair, disk, await disk.contentHash(link)));
+    run.remember({ dir: realDir, add, drop: link });
+  }
   if (state === 'held') run.admit(change);
   else if (action === 'push' && disk) await push(run, pair, disk, change);
   else if (action === 'delete-registry') {

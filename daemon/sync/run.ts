@@ -1,6 +1,6 @@
 import { mkdirSync, mkdtempSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { type Problem, SkillgestureError } from '../../protocol/errors.ts';
+import { type ErrorCode, type Problem, SkillgestureError } from '../../protocol/errors.ts';
 import type { Progress } from '../../protocol/method.ts';
 import type { SyncChange, SyncReport } from '../../protocol/methods/sync.ts';
 import { isLeftOut } from '../folders/exclusions.ts';
@@ -20,6 +20,8 @@ import type { RecordChange, SkillRegistry } from './registry.ts';
 /** One batch is one transaction, which readers wait for. */
 const BATCH = { items: 200, bytes: 4 * 1024 * 1024 };
 const MAX_DIFFS = 100;
+/** These would fail every other skill too. */
+const ENDS_THE_RUN = new Set<ErrorCode>(['REMOTE_UNREACHABLE', 'UNAUTHENTICATED', 'RATE_LIMITED', 'OUTCOME_UNKNOWN']);
 
 export interface SyncEnvironment extends SyncTables {
   registry: SkillRegistry;
@@ -75,6 +77,7 @@ export class SyncRun {
       try {
         await step(item);
       } catch (error) {
+        if (error instanceof SkillgestureError && ENDS_THE_RUN.has(error.code)) throw error;
         this.problem(toProblem(error, item.dir));
       }
       if (this.records.length + this.folders.length >= BATCH.items || this.bytes >= BATCH.bytes) await this.flush();

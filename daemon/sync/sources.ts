@@ -97,7 +97,7 @@ export async function syncSource(env: SyncEnvironment, source: Source, request: 
       push: true,
       pull: false,
       linkPolicy: { checkout, sealed: true },
-      showDiffs: true,
+      upstream: true,
     },
   );
   const stuck = report.changes.some(({ action }) => action === 'conflict');
