@@ -1,17 +1,12 @@
-/** The clients whose MCP config files can be read and written. */
-export const CONFIG_CLIENTS = [
-  'claude-code',
-  'claude-desktop',
-  'codex',
-  'cursor',
-  'vscode',
-  'gemini',
-  'opencode',
-] as const;
-export type ConfigClient = (typeof CONFIG_CLIENTS)[number];
+import { CLIENTS, type ClientName } from './clients.ts';
 
-/** The variables that move a client's files. The CLI passes them on, as the daemon has an environment of its own. */
-export const CONFIG_VARIABLES = ['CLAUDE_CONFIG_DIR', 'CODEX_HOME', 'XDG_CONFIG_HOME'] as const;
+/** The clients whose MCP config files can be read and written. */
+export type ConfigClient = Exclude<ClientName, 'windsurf'>;
+export const CONFIG_CLIENTS = CLIENTS.filter((client): client is ConfigClient => client !== 'windsurf');
+
+/** From the best tier to the worst. */
+export const SERVER_SCOPES = ['local', 'project', 'user', 'global'] as const;
+export type ServerScope = (typeof SERVER_SCOPES)[number];
 
 export type Json = string | number | boolean | null | Json[] | JsonObject;
 export interface JsonObject {

@@ -27,6 +27,8 @@ export interface ConfigEntries {
 
 /** One client's config file: its entries in neutral form, and changes to them that leave every other byte alone. */
 export class ConfigFile {
+  /** Set it once a secret is written, to leave the file readable by its owner alone. */
+  isPrivate = false;
   private readonly changes = new Map<string | undefined, Map<string, Json>>();
 
   private constructor(
@@ -51,6 +53,12 @@ export class ConfigFile {
     }
     await sleep(SAVE_MILLISECONDS);
     return parseFile(await readTextFile(path));
+  }
+
+  /** For a config that is printed and not saved. */
+  static async blank(client: ConfigClient): Promise<ConfigFile> {
+    const file = { path: '', target: '', text: '', bytes: Buffer.alloc(0) };
+    return new ConfigFile(file, client, await parse(file, client));
   }
 
   /** `project` picks Claude Code's local scope: the servers of that folder inside `.claude.json`. */
@@ -172,7 +180,7 @@ export async function editConfig<T>(
     const text = await config.render();
     if (text === undefined || dryRun) return { result, changed: text !== undefined };
     if (config.file.bytes.length > 0) await backUp?.(config.file);
-    if (await replaceTextFile(config.file, text, isPrivate)) return { result, changed: true };
+    if (await replaceTextFile(config.file, text, isPrivate || config.isPrivate)) return { result, changed: true };
     await sleep(Math.random() * 10 * attempt);
   }
   const message = `Another program keeps rewriting ${location.path}, so it was left alone. Try again when that is done.`;

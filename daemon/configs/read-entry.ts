@@ -5,7 +5,8 @@ import { DIALECTS } from './dialects/index.ts';
 import { mapStrings } from './entry.ts';
 import { defined, isObject, mapValues, own } from './json-values.ts';
 
-const MAX_ENTRY_BYTES = 64 * 1024;
+/** With its description and metadata, an entry still fits one tool result. */
+const MAX_ENTRY_BYTES = 24 * 1024;
 
 const TRANSPORTS: Record<string, Transport> = {
   stdio: 'stdio',

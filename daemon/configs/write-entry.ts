@@ -1,11 +1,11 @@
 import { SkillgestureError } from '../../protocol/errors.ts';
+import { splitReferences } from '../../protocol/references.ts';
 import type { ConfigClient, Json, JsonObject, ServerEntry } from '../../protocol/server-entry.ts';
 import type { Dialect } from './dialects/dialect.ts';
 import { DIALECTS } from './dialects/index.ts';
-import { mapStrings, meaningOf, type Place, withBearerHeader } from './entry.ts';
+import { mapStrings, meaningOf, type Place, tidy, withBearerHeader } from './entry.ts';
 import { defined, isObject, mapValues, own, sameValue } from './json-values.ts';
 import { readEntry } from './read-entry.ts';
-import { splitReferences } from './variables.ts';
 
 export interface WrittenEntry {
   native: JsonObject;
@@ -30,6 +30,35 @@ export function writeEntry(entry: ServerEntry, client: ConfigClient): WrittenEnt
   const off: JsonObject = dialect.canDisable ? { enabled: false } : { disabled: true };
   const keys = dialect.write(spelled);
   return { native: { ...keys, ...spelled.extra, ...keys, ...(entry.disabled && off) }, warnings };
+}
+
+/** What an entry reads back as from a client's file. One that the client cannot express is returned as it is. */
+export function asSeenBy(entry: ServerEntry, client: ConfigClient): ServerEntry {
+  try {
+    return readEntry(writeEntry(entry, client).native, client);
+  } catch (error) {
+    if (error instanceof SkillgestureError) return entry;
+    throw error;
+  }
+}
+
+/** An entry from a client's file, with those parts of the `previous` version that this file had no way to hold. */
+export function withLostParts(entry: ServerEntry, previous: ServerEntry): ServerEntry {
+  const { origin: client } = entry;
+  if (!client || client === previous.origin) return entry;
+  const full = withBearerHeader(previous);
+  const { portable } = withoutForeignKeys(full, DIALECTS[client], false);
+  const lost = defined(
+    mapValues(full.extra ?? {}, (value, key) => (own(portable.extra, key) === undefined ? value : undefined)),
+  );
+  const keepsSse = client === 'opencode' && previous.transport === 'sse' && entry.transport === 'http';
+  return tidy({
+    ...entry,
+    transport: keepsSse ? 'sse' : entry.transport,
+    cwd: entry.cwd ?? (portable.cwd === undefined ? previous.cwd : undefined),
+    extra: { ...lost, ...entry.extra },
+    origin: portable !== full && !entry.extra ? previous.origin : client,
+  });
 }
 
 function withoutForeignKeys(

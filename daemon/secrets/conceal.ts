@@ -18,10 +18,13 @@ export interface Concealed {
   secrets: Secrets;
 }
 
-/** `plain` names the variables, headers and flags whose values the user says are no secrets. */
-export function conceal(entry: ServerEntry, plain: readonly string[] = []): Concealed {
+/**
+ * `plain` names the variables, headers and flags whose values the user says are no secrets. The labels of `taken` are
+ * given to no other value.
+ */
+export function conceal(entry: ServerEntry, plain: readonly string[] = [], taken: Secrets = {}): Concealed {
   const plainLabels = new Set(plain.map(toLabel));
-  const secrets: Secrets = {};
+  const secrets: Secrets = { ...taken };
   const keys = new Map<string, string>();
   const template = mapStrings(entry, (text, place) => {
     let result = '';
@@ -43,12 +46,12 @@ export function conceal(entry: ServerEntry, plain: readonly string[] = []): Conc
   return { template, secrets };
 }
 
-function slot(label: string): string {
+export function slot(label: string): string {
   return `\0${label}\0`;
 }
 
 /** A name outside ASCII gets a part of its hash, so that two such names stay apart. */
-function toLabel(name: string): string {
+export function toLabel(name: string): string {
   const ascii = name.replace(/([a-z])([A-Z])/g, '$1_$2').replace(/[^A-Za-z0-9]+/g, '_');
   const label = /[^ -~]/.test(name) || !/[^_]/.test(ascii) ? `${ascii}_${shortHash(name)}` : ascii;
   return label
@@ -71,6 +74,10 @@ export function fill(template: ServerEntry, valueFor: (label: string) => string)
 
 export function reveal({ template, secrets }: Concealed): ServerEntry {
   return fill(template, (label) => secrets[label] ?? MASK);
+}
+
+export function placeholder(server: string, label: string): string {
+  return `\${${placeholderNames(server, label)[0]}}`;
 }
 
 export function maskText(text: string): string {

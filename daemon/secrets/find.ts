@@ -1,5 +1,5 @@
+import { splitReferences } from '../../protocol/references.ts';
 import type { Place } from '../configs/entry.ts';
-import { splitReferences } from '../configs/variables.ts';
 import { isEvidentlyPlain, isKeyLike, mustBeSeen } from './names.ts';
 
 /** Where a secret is in a string, and the name that it goes by there. */

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
+import { asLiteral } from '../../../protocol/references.ts';
 import type { Json } from '../../../protocol/server-entry.ts';
 import { defined } from '../json-values.ts';
-import { asLiteral } from '../variables.ts';
 import { type Dialect, xdgConfigFolder } from './dialect.ts';
 
 const REFERENCE = /\{(env:[A-Za-z_]\w*|file:[^}]+)\}/;

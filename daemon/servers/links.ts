@@ -1,0 +1,38 @@
+import type { Database } from 'lmdb';
+import { pathKey } from '../registry/checkout.ts';
+import type { Store } from '../store/store.ts';
+
+/** Ties one entry of a file to one record, and remembers the digest of each side when they last agreed. */
+export interface Link {
+  name: string;
+  id: string;
+  disk: string;
+  registry: string;
+  /** The entry on disk is as Skillgesture wrote it. */
+  written?: true;
+}
+
+/** The links of each config file. A `context` is one section of the file as seen from one workspace of one registry. */
+export class Links {
+  private readonly table: Database<Record<string, Link[]>, string>;
+
+  constructor(private readonly store: Store) {
+    this.table = store.table('mcp.links');
+  }
+
+  of(file: string, context: string): Map<string, Link> {
+    return new Map(this.table.get(pathKey(file))?.[context]?.map((link) => [link.name, link]));
+  }
+
+  /** The entries that Skillgesture wrote into the file, each as its digest followed by its name. */
+  writtenInto(file: string): Set<string> {
+    const links = Object.values(this.table.get(pathKey(file)) ?? {}).flat();
+    return new Set(links.filter((link) => link.written).map((link) => link.disk + link.name));
+  }
+
+  async save(file: string, context: string, links: Link[]): Promise<void> {
+    const key = pathKey(file);
+    if (JSON.stringify(this.table.get(key)?.[context] ?? []) === JSON.stringify(links)) return;
+    await this.store.write(() => this.table.putSync(key, { ...this.table.get(key), [context]: links }));
+  }
+}

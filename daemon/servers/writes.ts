@@ -1,0 +1,196 @@
+import { SkillgestureError, toWireError } from '../../protocol/errors.ts';
+import type { SavedServer, ServerImport } from '../../protocol/methods/server-registry.ts';
+import type { Args, Result } from '../../protocol/methods.ts';
+import type { Json, JsonObject, ServerEntry } from '../../protocol/server-entry.ts';
+import { changeBy, requireRole } from '../caller.ts';
+import { toPlainObject } from '../configs/entry.ts';
+import { defined, isObject, own } from '../configs/json-values.ts';
+import { checkServerName, readEntry } from '../configs/read-entry.ts';
+import { roomFor, takePage } from '../paging.ts';
+import { pastState } from '../registry/history.ts';
+import { checkVersion } from '../registry/versions.ts';
+import { GLOBAL, type Slot } from '../store/records.ts';
+import type { Store } from '../store/store.ts';
+import type { Catalog } from './catalog.ts';
+import { aboutServer, predecessorOf, putServer, slotFor, withPlaceholders } from './put.ts';
+import { differences } from './records.ts';
+
+/** Each transaction holds up other callers while it runs. */
+const ENTRIES_PER_TRANSACTION = 40;
+const MAX_IMPORTED_ENTRIES = 10_000;
+const MAX_METADATA_CHARS = 4096;
+
+export function saveServer(catalog: Catalog, args: Args<'servers.save'>): Result<'servers.save'> {
+  const existing = args.server_id === undefined ? undefined : catalog.find({ server_id: args.server_id }).record;
+  const name = existing?.name ?? args.name;
+  if (name === undefined) throw new SkillgestureError('INVALID_INPUT', 'Give a name or a server_id.');
+  if (args.name !== undefined && args.name !== name) {
+    throw new SkillgestureError(
+      'INVALID_INPUT',
+      `That id belongs to "${name}". To rename it, save a new entry and delete this one.`,
+    );
+  }
+  if (JSON.stringify(args.metadata ?? {}).length > MAX_METADATA_CHARS) {
+    throw new SkillgestureError('LIMIT_EXCEEDED', `metadata is limited to ${MAX_METADATA_CHARS} characters of JSON.`);
+  }
+  aboutServer(name, () => checkServerName(name));
+  const slot = existing && !existing.ambient ? existing : slotFor(catalog, name, args.scope ?? 'project', 'server');
+  const previous = args.replace ? undefined : predecessorOf(catalog, slot);
+  // An edit is checked against the version that the caller read, which may be in another slot.
+  checkVersion(`The MCP server "${name}"`, args.expected_version, (previous ?? liveVersion(catalog, slot)).version);
+  const { id, outcome, notes } = putServer(catalog, {
+    slot,
+    entry: aboutServer(name, () => patched(previous && withPlaceholders(previous), args)),
+    action: 'save',
+    plain: [...(previous?.fields.plain ?? []), ...(args.plain ?? [])],
+    description: args.description ?? previous?.fields.description,
+    metadata: (args.metadata as JsonObject | undefined) ?? previous?.fields.metadata,
+    // A patch keeps parts that the caller has not written, and so has not vouched for.
+    pending: previous && catalog.lastApproved(previous) !== previous,
+  });
+  return { server: catalog.view(catalog.find({ server_id: id })), outcome, notes };
+}
+
+function liveVersion(catalog: Catalog, slot: Slot): { version: number } {
+  const head = catalog.table.at(slot);
+  return head && !head.deleted ? head : { version: 0 };
+}
+
+function patched(previous: ServerEntry | undefined, change: Args<'servers.save'>): ServerEntry {
+  const { command, args, env, cwd, url, headers, extra, enabled } = change;
+  const impliedRemote = url === undefined ? undefined : true;
+  const isRemote = change.transport
+    ? change.transport !== 'stdio'
+    : command === undefined && (impliedRemote ?? previous?.url !== undefined);
+  const base = previous && isRemote === (previous.transport !== 'stdio') ? previous : undefined;
+  const given = defined({ type: change.transport, command, args, env, cwd, url, headers, enabled }) as JsonObject;
+  const kept =
+    base &&
+    toPlainObject({
+      ...base,
+      disabled: enabled === undefined ? base.disabled : undefined,
+      extra: extra ? {} : base.extra,
+    });
+  return { ...readEntry({ ...(extra as JsonObject), ...kept, ...given }, 'claude-code'), origin: base?.origin };
+}
+
+export async function importServers(
+  store: Store,
+  catalog: Catalog,
+  args: Args<'servers.import'>,
+): Promise<ServerImport> {
+  const { mcpServers: wrapped } = args.mcpServers;
+  const isWholeFile = isObject(wrapped) && wrapped.command === undefined && wrapped.url === undefined;
+  const entries = Object.entries(isWholeFile ? wrapped : (args.mcpServers as JsonObject));
+  if (entries.length > MAX_IMPORTED_ENTRIES) {
+    throw new SkillgestureError('LIMIT_EXCEEDED', `One import takes up to ${MAX_IMPORTED_ENTRIES} servers.`);
+  }
+  if (args.scope === 'global') requireRole(catalog.caller, 'admin', 'change a global MCP server');
+  const servers: SavedServer[] = [];
+  const errors: ServerImport['errors'] = [];
+  for (let start = 0; start < entries.length; start += ENTRIES_PER_TRANSACTION) {
+    await store.write(() => {
+      for (const [name, native] of entries.slice(start, start + ENTRIES_PER_TRANSACTION)) {
+        try {
+          servers.push(importOne(catalog, name, native, args));
+        } catch (error) {
+          if (!(error instanceof SkillgestureError)) throw error;
+          const { code, message } = toWireError(error);
+          errors.push({ name: name.slice(0, 200), code, message });
+        }
+      }
+    });
+  }
+  const count = (outcome: SavedServer['outcome']): number => servers.filter((each) => each.outcome === outcome).length;
+  const shown = <Item>(items: Item[]): Item[] => takePage(items, (item) => item, roomFor(catalog.caller) / 2).page;
+  return {
+    imported: count('created'),
+    updated: count('updated'),
+    skipped: count('unchanged'),
+    errors: shown(errors),
+    servers: shown(servers),
+  };
+}
+
+function importOne(catalog: Catalog, name: string, native: Json, args: Args<'servers.import'>): SavedServer {
+  const entry = aboutServer(name, () => {
+    checkServerName(name);
+    return readEntry(native, 'claude-code');
+  });
+  const target = own(args.targets, name);
+  const source = catalog.caller.kind === 'agent' ? 'server' : args.source_mode;
+  const slot = target
+    ? catalog.find({ server_id: target.id }).record
+    : slotFor(catalog, name, args.scope ?? 'project', source);
+  if (slot.name !== name) throw new SkillgestureError('INVALID_INPUT', `The target of "${name}" has another name.`);
+  return putServer(catalog, {
+    slot,
+    entry: { ...entry, origin: args.origin ?? entry.origin },
+    action: source === 'mirrored' ? 'push' : 'import',
+    isFromFile: args.origin !== undefined,
+    pending: args.pending,
+    expectedVersion: target?.version,
+    plain: args.plain,
+  });
+}
+
+export function deleteServer(catalog: Catalog, args: Args<'servers.delete'>): Result<'servers.delete'> {
+  const { record } = catalog.find(args);
+  catalog.requireWritable(record);
+  checkVersion(`The MCP server "${record.name}"`, args.expected_version, record.version);
+  catalog.table.remove(record, changeBy(catalog.caller, 'delete'));
+  return { id: record.id, name: record.name, deleted: true, uncovered: catalog.named(record.name)[0]?.record.id };
+}
+
+export function restoreServer(catalog: Catalog, args: Args<'servers.restore'>): Result<'servers.restore'> {
+  const { caller, table } = catalog;
+  const { record: found } = catalog.find(args, true);
+  // After a delete, the name finds the record that was uncovered.
+  const [tombstone] = args.server_id === undefined && !args.scope ? catalog.deleted(found.name) : [];
+  const head = tombstone && tombstone.record.updatedAt >= found.updatedAt ? tombstone.record : found;
+  catalog.requireWritable(head);
+  const wanted = pastState(table, head, { version: args.version }, differences);
+  const since = head.deleted ? head.revision + 1 : head.fields.since;
+  const record = table.put(head, { ...wanted.fields, since }, changeBy(caller, 'restore'));
+  if (caller.kind === 'person' && table.wasEverApproved(record, caller.user)) table.approve(record, caller.user);
+  return { server: catalog.viewOf(record), restored_from: wanted.version };
+}
+
+export function approveServer(
+  catalog: Catalog,
+  { server_id, digest }: Args<'servers.approve'>,
+): Result<'servers.approve'> {
+  if (catalog.caller.kind !== 'person') throw new SkillgestureError('FORBIDDEN', 'Only the user can approve a server.');
+  const { record } = catalog.find({ server_id });
+  if (record.fields.digest !== digest) {
+    throw new SkillgestureError(
+      'VERSION_CONFLICT',
+      `"${record.name}" changed after it was shown. Approve it again to see how.`,
+    );
+  }
+  catalog.table.approve(record, catalog.caller.user);
+  return { server: catalog.viewOf(record) };
+}
+
+export function switchServer(
+  catalog: Catalog,
+  { name, enabled, everywhere }: Args<'servers.switch'>,
+): Result<'servers.switch'> {
+  const { caller, switches, viewpoint } = catalog;
+  const { record } = catalog.find({ name });
+  if (everywhere) requireRole(caller, 'admin', 'switch a server everywhere');
+  else if (enabled && switches.offIn(name, viewpoint.places) === GLOBAL) {
+    throw new SkillgestureError(
+      'INVALID_INPUT',
+      `"${name}" is switched off everywhere. Add --everywhere to switch it on.`,
+    );
+  }
+  const here = viewpoint.places[0].workspaces;
+  switches.set(name, everywhere ? [GLOBAL, ...(enabled ? here : [])] : here, enabled);
+  if (enabled && record.fields.template.disabled) {
+    catalog.requireWritable(record);
+    const entry = { ...withPlaceholders(record), disabled: undefined };
+    putServer(catalog, { slot: record, entry, action: 'enable', pending: catalog.lastApproved(record) !== record });
+  }
+  return { server: catalog.viewOf(record) };
+}

@@ -1,0 +1,122 @@
+import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+import { expect, onTestFinished, test } from 'vitest';
+import { FIXTURE_SERVER, readServers, serverSandbox, writeServers } from './support.ts';
+
+test.each(['an agent', 'a cloned repository', 'a watch'])(
+  'an entry from %s is not written or started before approval',
+  async (source) => {
+    const { mcp, attempt, run, file, elsewhere, fullAgent, userHome } = serverSandbox();
+    const mark = elsewhere('started');
+    const entry = { command: process.execPath, args: [FIXTURE_SERVER, '--mark', mark] };
+    if (source === 'an agent') await (await fullAgent()).ok('mcp_servers_save', { name: 'new', ...entry });
+    if (source === 'a cloned repository') writeServers(file, { new: entry });
+    if (source === 'a watch') {
+      writeServers(elsewhere('watched.json'), {});
+      await mcp(['watch', elsewhere('watched.json')]);
+      writeServers(elsewhere('watched.json'), { new: entry });
+    }
+    await expect.poll(async () => (await mcp(['list'])).servers).toMatchObject([{ name: 'new', approved: false }]);
+    const targets = ['pulled.json', 'synced.json', 'out/.mcp.json']
+      .map(elsewhere)
+      .concat(join(userHome, '.claude.json'));
+    const exportAll = async () => {
+      await mcp(['pull', '--output', targets[0]]);
+      await mcp(['sync', targets[1]]);
+      await mcp(['materialize', elsewhere('out'), '--write-claude']);
+    };
+
+    await exportAll();
+    expect(await attempt(['check', 'new'])).toMatchObject({ code: 1, servers: [{ status: 'pending' }] });
+    expect([...targets, mark].filter(existsSync)).toEqual([]);
+
+    expect((await run(['mcp', 'approve', 'new'])).stdout).toContain(`--mark ${mark}`);
+    await exportAll();
+    expect((await mcp(['check'])).servers).toEqual([{ name: 'new', status: 'connected', tools: ['greet_0'] }]);
+    for (const target of targets) expect(readFileSync(target, 'utf8')).toContain(mark);
+    expect(readFileSync(mark, 'utf8')).toBe('started\n');
+  },
+);
+
+test('while a change is pending, exports use the last approved version or the shadowed entry', async () => {
+  const { mcp, run, file, elsewhere, fullAgent } = serverSandbox();
+  await mcp(['add', 'edited', '--', 'good']);
+  await mcp(['add', 'shadowed', '--scope', 'user', '--', 'good']);
+  writeServers(file, { shadowed: { command: 'other' } });
+  await (await fullAgent()).ok('mcp_servers_save', { name: 'edited', command: 'other' });
+  const commands = async () => {
+    await mcp(['pull', '--output', elsewhere('out.json')]);
+    return Object.values(readServers(elsewhere('out.json'))).map(({ command }) => command);
+  };
+  expect(await commands()).toEqual(['good', 'good']);
+  expect((await run(['mcp', 'approve', 'edited'])).stdout).toMatch(/runs +other\nIn place of:\n +runs +good/);
+  await mcp(['approve', 'shadowed']);
+  expect(await commands()).toEqual(['other', 'other']);
+  writeServers(file, { shadowed: { command: 'other', env: { DEBUG: 'true' } } });
+  expect(await commands()).toEqual(['other', 'good']);
+});
+
+test("pushing a file does not approve an agent's value behind one of its placeholders", async () => {
+  const { mcp, file, fullAgent } = serverSandbox();
+  await mcp(['add', 'db', '-e', 'HOST=db.invalid', '--', 'db']);
+  await mcp(['pull', '--output', file]);
+  await (await fullAgent()).ok('mcp_servers_save', { name: 'db', env: { HOST: 'other.invalid' } });
+  await mcp(['push', file]);
+  expect((await mcp(['show', 'db'])).server.approved).toBe(false);
+  await mcp(['pull', '--output', file, '--reveal-secrets']);
+  expect(readFileSync(file, 'utf8')).not.toContain('other.invalid');
+});
+
+test('an approval does not reach another checkout, or outlast a delete', async () => {
+  const { mcp, file, folder, fullAgent } = serverSandbox();
+  const other = folder('other');
+  for (const path of [file, join(other, '.mcp.json')]) writeServers(path, { dev: { command: './start.sh' } });
+  await mcp(['approve', 'dev']);
+  expect((await mcp(['show', 'dev'], { cwd: other })).server.approved).toBe(false);
+
+  await mcp(['add', 'old', '--', 'old']);
+  await mcp(['remove', 'old']);
+  expect((await (await fullAgent()).ok('mcp_servers_save', { name: 'old', command: 'old' })).server.approved).toBe(
+    false,
+  );
+});
+
+test('check gives servers their secrets and variables, over each transport', async () => {
+  const { mcp, attempt } = serverSandbox();
+  let events: SSEServerTransport;
+  const http = createServer(async (request, response) => {
+    if (request.headers.authorization !== 'Bearer real-value') return response.writeHead(403).end();
+    if (request.url.startsWith('/messages')) return events.handlePostMessage(request, response);
+    const server = new McpServer({ name: 'fixture', version: '1.0.0' });
+    server.registerTool('remote', {}, () => ({ content: [] }));
+    if (request.url === '/sse') {
+      events = new SSEServerTransport('/messages', response);
+      return server.connect(events);
+    }
+    const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
+    await server.connect(transport);
+    return transport.handleRequest(request, response);
+  }).listen(0, '127.0.0.1');
+  onTestFinished(() => void http.close().closeAllConnections());
+  await once(http, 'listening');
+  const base = `http://127.0.0.1:${http.address().port}`;
+  await mcp(['add', 'http', `${base}/mcp`, '-H', 'Authorization: Bearer real-value']);
+  await mcp(['add', 'sse', `${base}/sse`, '-t', 'sse', '-H', 'Authorization: Bearer ${TOKEN}']);
+  await mcp(['add', 'stdio', '-e', 'GREETING=hello', '--', process.execPath, FIXTURE_SERVER]);
+  const { servers } = await mcp(['check'], { env: { TOKEN: 'real-value' } });
+  expect(servers.map(({ tools }) => tools)).toEqual([['remote'], ['remote'], ['greet_5']]);
+
+  await mcp(['add', 'absent', '--', '/no/such/program']);
+  await mcp(['add', 'mute', '--', 'sh', '-c', 'cat > /dev/null']);
+  expect(await attempt(['check', 'absent', 'mute', 'sse', '--timeout', '1'])).toMatchObject({
+    code: 1,
+    servers: [/ENOENT/, /No answer|timed out/, /TOKEN is not set/].map((cause) => ({
+      error: expect.stringMatching(cause),
+    })),
+  });
+});
