@@ -24,7 +24,7 @@ export interface Analysis {
 export const FEATURE = {
   /** The stem, in the name or description. */
   head: (stem: string): string => `^${stem}`,
-  /** The very spelling, in the name or description. These are also the words that a typo is corrected to. */
+  /** The very spelling, in the name or description. A typo is corrected to one of these first. */
   form: (form: string): string => `=${form}`,
   /** The start of a word in the name, or one ideograph of the name or description. */
   part: (part: string): string => `<${part}`,
@@ -44,9 +44,10 @@ const HEAD_SATURATION = 1.2;
 /** Of a head feature, the part that goes to how much of the name the word is. */
 const NAME_SHARE = 2 / 3;
 
+export const FEATURES_PER_STEP = 2000;
 const SHORTEST_PART = 4;
 const LONGEST_SEQUENCE = 4096;
-const PASSAGE = /.{1,8000}\S{0,64}/gs;
+const PASSAGE = /.{1,2000}\S{0,64}/gs;
 const IDEOGRAPH = /\p{sc=Han}/gu;
 
 export const saturate = (count: number, half: number): number => count / (count + half);
@@ -89,14 +90,16 @@ function nameWords(names: string[]): Word[] {
 
 export function* analyse(text: SearchText): Steps<Analysis> {
   const name = nameWords(text.names);
-  const description = wordsOf(text.description.match(PASSAGE)?.[0] ?? '');
+  const [lead = ''] = text.description.match(PASSAGE) ?? [];
+  const description = wordsOf(lead);
   const codes: number[] = [];
   extendSequence(codes, [...name, ...description]);
   const headLength = codes.length;
 
   const features = new Map<string, number>();
   let bodyLength = 0;
-  for (const [passage] of text.body.matchAll(PASSAGE)) {
+  // What a description says after its first passage counts as body.
+  for (const [passage] of `${text.description.slice(lead.length)}\n${text.body}`.matchAll(PASSAGE)) {
     const words = wordsOf(passage);
     tally(features, words, 1);
     bodyLength += words.length;
@@ -107,7 +110,11 @@ export function* analyse(text: SearchText): Steps<Analysis> {
   const bodyNorm = lengthNorm(BODY, bodyLength);
   tally(features, name, (bodyNorm * NAME.weight) / lengthNorm(NAME, name.length));
   tally(features, description, (bodyNorm * DESCRIPTION.weight) / lengthNorm(DESCRIPTION, description.length));
-  for (const [stem, count] of features) features.set(stem, saturate(count / bodyNorm, SATURATION));
+  let done = 0;
+  for (const [stem, count] of features) {
+    features.set(stem, saturate(count / bodyNorm, SATURATION));
+    if (++done % FEATURES_PER_STEP === 0) yield;
+  }
   addHeadFeatures(features, name, description);
   for (const exact of text.names) features.set(FEATURE.name(exact), 1);
   features.set(FEATURE.ref(text.ref), 1);

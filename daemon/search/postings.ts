@@ -6,6 +6,8 @@ const PAGE_WORDS = 1 << PAGE_BITS;
 const CHUNK_HEADER = 2;
 const LONGEST_CHUNK = 254;
 const STRONGEST = 255;
+const MOST_LOAD = 0.7;
+const SLOTS_PER_STEP = 8192;
 
 export interface PostingsState {
   /** An open-addressed table of feature hashes; 0 is a free slot. */
@@ -22,6 +24,13 @@ function emptyTable(slots: number): Pick<PostingsState, 'keys' | 'tails' | 'leng
   return { keys: new Float64Array(slots), tails: new Uint32Array(slots), lengths: new Uint32Array(slots) };
 }
 
+function slotOf(keys: Float64Array, key: number): number {
+  const last = keys.length - 1;
+  let slot = key & last;
+  while (keys[slot] !== 0 && keys[slot] !== key) slot = (slot + 1) & last;
+  return slot;
+}
+
 /**
  * For each feature, the documents that have it, in a few large typed arrays that the garbage collector never walks.
  * A list is a chain of chunks, `[previous chunk, capacity << 16 | used, ...postings]`, so adding never moves or merges
@@ -31,13 +40,31 @@ export class Postings {
   // Address 0 ends a chain, so no chunk lives there.
   constructor(readonly state: PostingsState = { ...emptyTable(1024), pages: [], features: 0, nextAddress: 1 }) {}
 
-  /** The feature's list, valid until the next `add`. A feature that no document has gives an empty list. */
+  /** The feature's list, valid until the next change. A feature that no document has gives an empty list. */
   find(feature: string): number {
-    return this.slotOf(hashText(feature));
+    return slotOf(this.state.keys, hashText(feature));
   }
 
   lengthOf(list: number): number {
     return this.state.lengths[list] as number;
+  }
+
+  /** Makes room for this many new features. It must come before they are added. */
+  *reserve(count: number): Steps {
+    const { keys, tails, lengths, features } = this.state;
+    const needed = (features + count) / MOST_LOAD;
+    if (needed <= keys.length) return;
+    const grown = emptyTable(2 ** Math.ceil(Math.log2(needed)));
+    for (let old = 0; old < keys.length; old++) {
+      if (old % SLOTS_PER_STEP === 0) yield;
+      const key = keys[old] as number;
+      if (key === 0) continue;
+      const slot = slotOf(grown.keys, key);
+      grown.keys[slot] = key;
+      grown.tails[slot] = tails[old] as number;
+      grown.lengths[slot] = lengths[old] as number;
+    }
+    Object.assign(this.state, grown);
   }
 
   add(feature: string, document: number, strength: number): void {
@@ -69,7 +96,6 @@ export class Postings {
   /** A copy in which document `d` is `numbers[d]`, or is left out if that is negative. */
   *renumbered(numbers: Int32Array): Steps<Postings> {
     const copy = new Postings();
-    // Filling a table in the order of another, larger one would pile its keys up in one run.
     Object.assign(copy.state, emptyTable(this.state.keys.length));
     for (const [list, key] of this.state.keys.entries()) {
       if (key === 0) continue;
@@ -98,18 +124,9 @@ export class Postings {
     return this.state.pages[address >>> PAGE_BITS] as Uint32Array;
   }
 
-  private slotOf(key: number): number {
-    const { keys } = this.state;
-    const last = keys.length - 1;
-    let slot = key & last;
-    while (keys[slot] !== 0 && keys[slot] !== key) slot = (slot + 1) & last;
-    return slot;
-  }
-
   private append(key: number, posting: number): void {
     const { state } = this;
-    if (state.features > state.keys.length * 0.7) this.growTable();
-    const list = this.slotOf(key);
+    const list = slotOf(state.keys, key);
     const length = this.lengthOf(list);
     if (length === 0) {
       state.keys[list] = key;
@@ -141,19 +158,6 @@ export class Postings {
     state.nextAddress += CHUNK_HEADER + capacity;
     this.pageOf(address)[address % PAGE_WORDS] = previous;
     return address;
-  }
-
-  private growTable(): void {
-    const { keys, tails, lengths } = this.state;
-    const grown = Object.assign(this.state, emptyTable(keys.length * 2));
-    for (let old = 0; old < keys.length; old++) {
-      const key = keys[old] as number;
-      if (key === 0) continue;
-      const slot = this.slotOf(key);
-      grown.keys[slot] = key;
-      grown.tails[slot] = tails[old] as number;
-      grown.lengths[slot] = lengths[old] as number;
-    }
   }
 }
 

@@ -1,6 +1,6 @@
 import { FEATURE } from './features.ts';
 import type { View } from './text-index.ts';
-import { correct } from './typos.ts';
+import { correct, isDistinctive } from './typos.ts';
 import { type Word, wordsOf } from './words.ts';
 
 /** One postings list to add up. */
@@ -24,7 +24,7 @@ export interface Query {
 const WEIGHT = { head: 0.75, form: 0.1, part: 0.2, pair: 1.8, corrected: 0.7 };
 /** People say what they want first and add details later: the first word counts double, this one half as much again. */
 const LEAD_WORDS = 20;
-const MOST_CHARACTERS = 20_000;
+const MOST_CHARACTERS = 10_000;
 const MOST_WORDS = 1000;
 const MOST_CORRECTIONS = 4;
 /** A match in the body alone must cover this much of the query, or as much as this many words that no skill has. */
@@ -118,8 +118,9 @@ export function parseQuery(text: string, view: View): Query {
       if (count > 0) clauses.push({ list, count, weight: weight * emphasis * rarity(count, view.size), evidence });
     };
     add(word.stem, 1, share);
-    // A correction is a guess, so by itself it does not make a result of a longer query.
-    const headShare = corrected ? share / 4 : HEAD_EVIDENCE * Math.max(share, 1 / weighed.length);
+    // A short word's correction is a guess, so by itself it does not make a result of a longer query.
+    const headShare =
+      corrected && !isDistinctive(word) ? share / 4 : HEAD_EVIDENCE * Math.max(share, 1 / weighed.length);
     add(FEATURE.head(word.stem), WEIGHT.head, headShare);
     add(FEATURE.form(word.form), WEIGHT.form, 0);
     add(FEATURE.part(word.form), WEIGHT.part, share);

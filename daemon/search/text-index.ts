@@ -1,4 +1,4 @@
-import { analyse, type SearchText } from './features.ts';
+import { analyse, FEATURES_PER_STEP, type SearchText } from './features.ts';
 import { Postings } from './postings.ts';
 import type { Steps } from './steps.ts';
 
@@ -18,7 +18,6 @@ export interface IndexedDocument extends DocumentLabel {
 }
 
 const CACHED_VIEWS = 32;
-const FEATURES_PER_STEP = 2000;
 const TOLERATED_REMOVALS = 500;
 
 /**
@@ -89,6 +88,7 @@ export class TextIndex {
   /** Adds a document, or replaces the one with its key. Searches see the old one until the last step. */
   *put({ key, fingerprint, gist, audience }: DocumentLabel, text: SearchText): Steps {
     const { features, sequence, headLength } = yield* analyse(text);
+    yield* this.postings.reserve(features.size);
     const number = this.documents.push(undefined) - 1;
     let added = 0;
     for (const [feature, strength] of features) {

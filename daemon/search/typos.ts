@@ -7,6 +7,7 @@ const CORRECTABLE = /^\p{L}[\p{L}\p{M}]{2,23}$/u;
 /** Below these lengths, one such edit mostly leads to another real word. */
 const SHORTEST_FOR_ANY_EDIT = 5;
 const SHORTEST_FOR_FIRST_LETTER = 6;
+const SHORTEST_DISTINCTIVE = 7;
 
 /** Every spelling that is one slip away: two letters swapped, or one letter doubled, added, dropped or replaced. */
 function neighbours(form: string): string[] {
@@ -26,14 +27,26 @@ function neighbours(form: string): string[] {
   return found;
 }
 
-/** The commonest word of the view's names and descriptions that is one slip away from this one. */
-export function correct(word: Word, view: View): Word | undefined {
-  if (word.fragment || !CORRECTABLE.test(word.form)) return undefined;
+function commonest(forms: string[], featureOf: (form: string) => string, view: View): string | undefined {
   let best: string | undefined;
   let bestCount = 0;
-  for (const form of neighbours(word.form)) {
-    const count = view.count(view.index.postings.find(FEATURE.form(form)));
+  for (const form of forms) {
+    const count = view.count(view.index.postings.find(featureOf(form)));
     if (count > bestCount) [best, bestCount] = [form, count];
   }
+  return best;
+}
+
+/** Whether a word is long enough that a real word one slip away is hardly ever a coincidence. */
+export function isDistinctive({ form }: Word): boolean {
+  return form.length >= SHORTEST_DISTINCTIVE;
+}
+
+/** The view's commonest word that is one slip away: of names and descriptions, or else, for a long word, of bodies. */
+export function correct(word: Word, view: View): Word | undefined {
+  if (word.fragment || !CORRECTABLE.test(word.form)) return undefined;
+  const inHead = commonest(neighbours(word.form), FEATURE.form, view);
+  const best =
+    inHead ?? (word.stem.length >= SHORTEST_DISTINCTIVE ? commonest(neighbours(word.stem), String, view) : undefined);
   return best === undefined ? undefined : toWord(best);
 }

@@ -46,6 +46,8 @@ describe('the first result', () => {
     ['a wrong letter', 'conflikt', 'git-merge'],
     ['an extra letter', 'clusster', 'kubernetes-deploy'],
     ['two words with a slip each', 'rotaet documnets', 'pdf-tools'],
+    ['a slip among words that no skill has', 'kuberntes canary strategy', 'kubernetes-deploy'],
+    ['a slip in a word of the body', 'bookmraks', 'pdf-tools'],
     ['C++', 'c++ libraries', 'native'],
     ['C#', 'C# libraries', 'managed'],
     ['no accents', 'francais', 'résumé'],
