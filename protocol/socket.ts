@@ -17,7 +17,7 @@ export async function dial(home: string): Promise<Socket | undefined> {
     const socket = open(home);
     return await new Promise((resolve, reject) => socket.on('error', reject).once('connect', () => resolve(socket)));
   } catch (error) {
-    if (errnoOf(error) === 'ENOENT' || errnoOf(error) === 'ECONNREFUSED') return undefined;
+    if (['ENOENT', 'ENOTDIR', 'ECONNREFUSED'].includes(errnoOf(error) ?? '')) return undefined;
     throw error;
   }
 }

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import type { JSONRPCMessage, McpServer, Transport } from '@modelcontextprotocol/server';
+import { isJSONRPCRequest, type JSONRPCMessage, type McpServer, type Transport } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { RequestId } from '../../protocol/replies.ts';
 import { shorten } from '../paging.ts';
@@ -37,8 +37,10 @@ export function serveMcp(socket: Socket, agent: AgentContext): void {
         void answer.then((result) => wire.reply(id, { result: Object.assign(result, additions) }));
         return;
       }
-      if (precedent?.envelope !== envelope) precedent = { id, envelope };
     }
+    // The SDK would drop such a request without a word, and leave its sender waiting.
+    if (id !== undefined && method && !isJSONRPCRequest(message)) return wire.refuse(id);
+    if (id !== undefined && envelope !== undefined) precedent = { id, envelope };
     noteClientName(agent, params);
     transport.onmessage?.(message as JSONRPCMessage);
   }

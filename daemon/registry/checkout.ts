@@ -70,7 +70,7 @@ export function pathKey(path: string): string {
 }
 
 function nameAfterPath(path: string): string {
-  const label = basename(path).replace(/^_+|\p{C}/gu, '');
+  const label = basename(path).replace(/^[_\p{C}]+|\p{C}/gu, '');
   return `${[...label].slice(0, 60).join('') || 'root'}-${pathKey(path).slice(0, 8)}`;
 }
 

@@ -5,6 +5,7 @@ import { changeBy, requireRole } from '../caller.ts';
 import { checkSkillFiles } from '../folders/files.ts';
 import type { SkillFile } from '../folders/types.ts';
 import { refOf } from '../registry/precedence.ts';
+import { checkVersion } from '../registry/versions.ts';
 import { ANYONE, GLOBAL, type Shelf, type Slot, sameSlot } from '../store/records.ts';
 import { loadFiles } from './content.ts';
 import { findManaged, manageable } from './lookup.ts';
@@ -27,6 +28,8 @@ export interface EditTarget {
   /** Whether the skill goes to `_global` when nothing else says where. */
   prefersGlobal?: boolean;
   source?: 'server' | 'mirrored';
+  /** Copies nothing, and refuses a slot that is taken. */
+  mustBeNew?: boolean;
 }
 
 export interface Edit {
@@ -129,10 +132,20 @@ function plan(view: SkillView, target: EditTarget): { base?: SeenSkill; slot: Sl
   const { groupId: group, skillId: name, source = 'server' } = target;
   const winner = findManaged(view, target);
   const shelf = targetShelf(view, target, winner?.record);
-  // A write to a shadowed scope patches what is there, rather than copying the winner over it.
+  const slot = { ...shelf, group, name, source };
   const stored = view.library.skills.named(shelf, name).filter((record) => !record.deleted);
+  if (target.mustBeNew) {
+    const taken = stored.find((record) => sameSlot(record, slot));
+    if (taken) checkVersion(refOf(slot), 0, taken.version);
+    return { slot };
+  }
+  // A write to a shadowed scope patches what is there, rather than copying the winner over it.
   const [own] = manageable(view, target, stored);
-  return { base: own ?? winner, slot: { ...shelf, group, name, source } };
+  // On a team server, a copy must not show a record to more people than could read it before.
+  const mayCopy = ({ record }: SeenSkill): boolean =>
+    record.group === group &&
+    (shelf.workspace === GLOBAL ? record.workspace === GLOBAL : !record.user || shelf.user !== ANYONE);
+  return { base: own ?? (view.caller.local ? winner : view.named(name).find(mayCopy)), slot };
 }
 
 function targetShelf(view: SkillView, target: EditTarget, winner: SkillRecord | undefined): Shelf {

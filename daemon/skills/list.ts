@@ -15,16 +15,16 @@ interface Position {
 const bookmarks = new LRUCache<string, Position>({ max: 256 });
 
 export function listSkills(view: SkillView, args: Args<'skills.list'>): Result<'skills.list'> {
-  const { name, enabled, include_disabled, include_shadowed, offset, limit } = args;
+  const { name, enabled, include_disabled, include_shadowed, include_global, offset, limit } = args;
   const wantsOn = enabled ?? (include_disabled ? undefined : true);
   const bookmarkKey = (at: number): string =>
-    [view.library.store.generation, view.key, wantsOn, include_shadowed, name, at].join('\0');
+    [view.library.store.generation, view.key, wantsOn, include_shadowed, include_global, name, at].join('\0');
 
   function* entries(): Generator<{ seen: SeenSkill; position: Position }> {
     let position = bookmarks.get(bookmarkKey(offset)) ?? { name: '', offset: 0 };
     let at = position.offset;
     for (const seen of name === undefined ? view.all(position.name) : withName(view, name)) {
-      if (seen.shadowedBy && !include_shadowed) continue;
+      if ((seen.shadowedBy && !include_shadowed) || (seen.tier === 4 && !include_global)) continue;
       if (wantsOn !== undefined && wantsOn === Boolean(view.offReason(seen))) continue;
       if (seen.record.name !== position.name) position = { name: seen.record.name, offset: at };
       if (at++ >= offset) yield { seen, position };

@@ -106,7 +106,7 @@ export async function saveSkill(view: SkillView, args: Args<'skills.save'>): Pro
   const scope = args.scope ?? view.caller.scope ?? 'workspace';
   const { record, created } = await editSkill(
     view,
-    { groupId, skillId, scope, source: args.source_mode },
+    { groupId, skillId, scope, source: args.source_mode, mustBeNew: args.create },
     {
       action: 'edit',
       apply(base, slot) {

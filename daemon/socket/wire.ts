@@ -48,6 +48,12 @@ export class Wire {
     this.pump();
   }
 
+  refuse(id: RequestId | null): void {
+    const message =
+      'Invalid request: send one JSON-RPC 2.0 object a line, with an id, a method, and params that are an object.';
+    this.reply(id, { error: { code: RPC_CODES.invalidRequest, message } });
+  }
+
   notify(message: object): void {
     // A notice is only a hint, and must not pile up for a client that does not read.
     if (!this.socket.writableNeedDrain) this.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
@@ -85,9 +91,7 @@ export class Wire {
       this.onMessage(parsed);
     } else if (parsed !== undefined) {
       const { id } = (parsed ?? {}) as Message;
-      const message =
-        'Invalid request: send one JSON-RPC 2.0 object a line, with a method, and params that are an object.';
-      this.reply(isId(id) ? id : null, { error: { code: RPC_CODES.invalidRequest, message } });
+      this.refuse(isId(id) ? id : null);
     } else if (text.trim()) {
       this.reply(null, { error: { code: RPC_CODES.parseError, message: 'Parse error: the line is not JSON.' } });
     }

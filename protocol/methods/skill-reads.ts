@@ -150,6 +150,7 @@ export const skillReadMethods = {
       enabled: z.boolean().optional(),
       include_disabled: z.boolean().optional(),
       include_shadowed: z.boolean().optional(),
+      include_global: z.boolean().default(true),
       limit: z.int().min(1).max(500).default(100),
       offset: count.default(0),
       sessionId: sessionId.optional(),

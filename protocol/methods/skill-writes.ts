@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { method } from '../method.ts';
+import { parseJson } from '../replies.ts';
 import { count, cursor, id, isBase64, sessionId, skillName, skillScope } from '../values.ts';
 import type { NodeRef, Resource, SkillEntry, TreeNode } from './skill-reads.ts';
 
@@ -69,11 +70,13 @@ const contentFields = {
   resourcesMode: z.enum(['replace', 'merge']).default('replace'),
 };
 
-/** The three ids, or a name as `skill_read` takes it. */
-const nodeRef = z.union([
-  z.strictObject({ groupId: id, skillId: id.optional(), subskillId: id.optional() }),
-  skillName,
-]);
+/** The three ids, which a model may send as a JSON string, or a name as `skill_read` takes it. */
+const nodeRef = z.preprocess(
+  (ref: NodeRef | string) => (typeof ref === 'string' && ref.startsWith('{') ? (parseJson(ref) ?? ref) : ref),
+  z.union([z.strictObject({ groupId: id, skillId: id.optional(), subskillId: id.optional() }), skillName], {
+    error: 'must be {groupId, skillId?, subskillId?}, or a name such as "coding/git"',
+  }),
+);
 const node = { ref: nodeRef, ...target };
 /** A point in a node's history, by either count. */
 const moment = { version: count.optional(), revision: count.optional() };
@@ -116,6 +119,8 @@ export const skillWriteMethods = {
         )
         .optional(),
       remove_files: z.array(path).optional(),
+      /** Starts from nothing, whatever the name means now, and fails if the slot is taken. */
+      create: z.boolean().optional(),
       expectedVersion: count.optional(),
       ...target,
     }),
