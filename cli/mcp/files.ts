@@ -1,15 +1,13 @@
 import { type Command, Option } from 'commander';
 import type { Params } from '../../protocol/methods.ts';
 import { addCommand, numberOption, whereOptions } from '../command.ts';
+import { dryRunOption, preferOption, pruneOption } from '../sync-options.ts';
 import { clientOption, plainOption, serverScopeOption } from './options.ts';
 import { configReport } from './report.ts';
 
-const dryRun = (): Option => new Option('--dry-run', 'print the plan and change nothing');
-const prune = (): Option => new Option('--prune', 'let deletions flow');
-const prefer = (): Option =>
-  new Option('--prefer <side>', 'which side settles a conflict').choices(['local', 'registry']);
+const prune = (): Option => pruneOption('let deletions flow');
 const reveal = (): Option => new Option('--reveal-secrets', 'write real values instead of variables, with mode 0600');
-const runOptions = (): Option[] => [dryRun(), prune(), prefer(), ...whereOptions()];
+const runOptions = (): Option[] => [dryRunOption(), prune(), preferOption(), ...whereOptions()];
 const pushOptions = (): Option[] => [serverScopeOption('where new entries go (default: project)'), plainOption()];
 const fileOptions = (): Option[] => [
   clientOption("the file's dialect, if it cannot be told"),
@@ -114,7 +112,7 @@ export function addFileCommands(mcp: Command): void {
     options: [
       clientOption('whose configs (default: claude-code)'),
       serverScopeOption("default: local for the project's entries, user for the others"),
-      ...[plainOption(), dryRun(), prefer(), ...whereOptions()],
+      ...[plainOption(), dryRunOption(), preferOption(), ...whereOptions()],
     ],
     run: async ({ call, args: [path], options }) =>
       configReport(await call('configs.migrate', { ...paramsOf(options), path }), options.dryRun),

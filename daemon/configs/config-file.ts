@@ -1,7 +1,7 @@
 import { setTimeout as sleep, setImmediate as yieldToOthers } from 'node:timers/promises';
 import { type Problem, SkillgestureError } from '../../protocol/errors.ts';
 import type { ConfigClient, Json, JsonObject, ServerEntry } from '../../protocol/server-entry.ts';
-import { clientByContent, clientByPath, serversPath } from './detect.ts';
+import { clientByContent, clientByPath, isNote, misspeltKey, serversPath } from './detect.ts';
 import { DIALECTS } from './dialects/index.ts';
 import { isObject, sameValue, valueAt, withValueAt } from './json-values.ts';
 import { checkServerName, readEntry } from './read-entry.ts';
@@ -66,8 +66,7 @@ export class ConfigFile {
     const result: ConfigEntries = { entries: new Map(), refused: new Map() };
     const path = this.pathOf(project);
     for (const [name, native] of Object.entries(this.nativeServers(project))) {
-      // People write notes as "//" keys, and a flat file has its "$schema" among the servers.
-      if (!isObject(native) && (path.length === 0 || /^(\/\/|[#$_])/.test(name))) continue;
+      if (isNote(name, native)) continue;
       try {
         checkServerName(name);
         result.entries.set(name, readEntry(native, this.client));
@@ -77,6 +76,12 @@ export class ConfigFile {
         const line = this.document.lineOf([...path, name]);
         result.refused.set(name, { severity: 'error', file: this.file.path, line, code: error.code, message });
       }
+    }
+    const misspelt = path.length === 1 ? misspeltKey(this.document.value, String(path)) : undefined;
+    if (misspelt) {
+      const message = `The servers under "${misspelt}" were left out: ${DIALECTS[this.client].title} reads "${path}".`;
+      const line = this.document.lineOf([misspelt]);
+      result.refused.set(misspelt, { severity: 'error', file: this.file.path, line, code: 'INVALID_CONFIG', message });
     }
     return result;
   }

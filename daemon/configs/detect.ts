@@ -32,10 +32,23 @@ export function clientByContent(path: string, root: JsonObject): ConfigClient {
 export function serversPath(path: string, root: JsonObject, client: ConfigClient): string[] {
   const { key } = DIALECTS[client];
   if (root[key] !== undefined && !isServer(root[key])) return [key];
+  if (client === 'vscode' && holdsServers(root.mcpServers)) return ['mcpServers'];
   if (client === 'vscode' && basename(path) === 'settings.json') return ['mcp', key];
   if (client === 'vscode' && holdsServers(valueAt(root, ['mcp', key]))) return ['mcp', key];
   const mayBeFlat = client === 'claude-code' && basename(path) !== '.claude.json';
-  return mayBeFlat && Object.values(root).some(isServer) ? [] : [key];
+  const values = Object.entries(root).flatMap(([name, value]) => (isNote(name, value) ? [] : [value]));
+  return mayBeFlat && values.every(isObject) && values.some(isServer) ? [] : [key];
+}
+
+/** People write notes as "//" keys, and a flat file has its "$schema" among the servers. */
+export function isNote(name: string, value: unknown): boolean {
+  return !isObject(value) && /^(\/\/|[#$_])/.test(name);
+}
+
+/** A top-level key that was surely meant to be `key`, such as `mcp_servers` for `mcpServers`. */
+export function misspeltKey(root: JsonObject, key: string): string | undefined {
+  if (root[key] !== undefined) return undefined;
+  return Object.keys(root).find((name) => /^mcp[-_ ]?servers?$/i.test(name.trim()) && holdsServers(root[name]));
 }
 
 function isServer(value: unknown): boolean {

@@ -83,11 +83,12 @@ export class Vault {
     return key;
   }
 
+  /** Names no path, as the caller may be on another machine. */
   private unavailable(state: string): SkillgestureError {
     return new SkillgestureError(
       'SECRET_UNAVAILABLE',
-      `The key file ${this.keyFile} ${state}. Put the right one back. If it is gone for good, delete it and ` +
-        `${this.idFile}, then enter the secrets again.`,
+      `In the daemon's home, the key file secret.key ${state}. Put the right one back. If it is gone for good, ` +
+        'delete it and vault.id, then enter the secrets again.',
     );
   }
 }

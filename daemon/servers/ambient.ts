@@ -1,9 +1,10 @@
 import { statSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { dirname, join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { type Problem, SkillgestureError } from '../../protocol/errors.ts';
 import { ConfigFile } from '../configs/config-file.ts';
 import { followLinks } from '../configs/text-file.ts';
+import { isInside } from '../folders/find.ts';
 import { toProblem } from '../folders/problems.ts';
 import { checkoutWorkspace, type Place } from '../registry/precedence.ts';
 import { conceal } from '../secrets/conceal.ts';
@@ -21,7 +22,7 @@ interface Found {
 
 /** A checkout may be a stranger's, and its config a link to one of the user's own files. */
 export async function refuseLinkOut(path: string, root: string): Promise<void> {
-  if (!/^\.\.(\/|$)/.test(relative(await followLinks(root), await followLinks(path)))) return;
+  if (isInside(await followLinks(root), await followLinks(path))) return;
   const message = `${path} is a link that leads out of ${root}, so it was not used. Name the file in the command to use it.`;
   throw new SkillgestureError('INVALID_CONFIG', message);
 }

@@ -129,7 +129,7 @@ export class Catalog {
       approved: this.lastApproved(record) === record,
       shadowed_by: ranked.shadowedBy?.id,
       file: record.ambient?.file,
-      error: error && (this.caller.local ? error : "The server's key file is missing or does not fit."),
+      error,
     };
   }
 

@@ -6,6 +6,7 @@ import type { Library } from '../library.ts';
 import type { Call, Feature } from '../operations.ts';
 import { Switches } from '../registry/switches.ts';
 import { Vault } from '../secrets/vault.ts';
+import { Turns } from '../sync/turns.ts';
 import type { WatchOutcome, WatchRunner } from '../sync/watch-runner.ts';
 import { AmbientServers } from './ambient.ts';
 import { Catalog } from './catalog.ts';
@@ -34,7 +35,7 @@ export function createService(
   const switches = new Switches(store, 'mcp');
   const links = new Links(store);
   const ambient = new AmbientServers(table, links);
-  const parts = { table, links, backups: new ConfigBackups(home, vault) };
+  const parts = { table, links, backups: new ConfigBackups(home, vault), turns: new Turns() };
 
   async function open(caller: Caller): Promise<Catalog> {
     const viewpoint = places.viewpoint(caller);

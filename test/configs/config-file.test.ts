@@ -26,11 +26,19 @@ test.each([
   ['.mcp.json', '{"$schema":"s","a":{"command":"a"}}', 'claude-code'],
   ['.mcp.json', '{"mcpServers":{"//":"a note","a":{"command":"a"}}}', 'claude-code'],
   ['claude_desktop_config.json', '{"mcpServers":{"a":{"command":"a"}}}', 'claude-desktop'],
+  ['.vscode/mcp.json', '{"mcpServers":{"a":{"command":"a"}}}', 'vscode'],
   ['x.toml', '[mcp_servers.a]\ncommand = "a"', 'codex'],
 ])('%s holding %s is told to be for %s', async (name, text, client) => {
   const config = await ConfigFile.read({ path: savedFile(name, text) });
   const { entries, refused } = config.servers();
   expect([config.client, [...entries.keys()], refused.size]).toEqual([client, ['a'], 0]);
+});
+
+test('a misspelt table of servers is named, and other JSON is not taken for servers', async () => {
+  const servers = async (name, text) => (await ConfigFile.read({ path: savedFile(name, text) })).servers();
+  const misspelt = await servers('.mcp.json', '{\n"mcp_servers": {"a": {"command": "a"}}}');
+  expect([...misspelt.refused.values()]).toMatchObject([{ line: 2, message: expect.stringContaining('"mcpServers"') }]);
+  expect((await servers('package.json', '{"name": "a", "bugs": {"url": "u"}}')).entries.size).toBe(0);
 });
 
 const PASSED = { transport: 'stdio', command: 'a', env: { T: '${T}' } };

@@ -25,9 +25,10 @@ export const codex: Dialect = {
 
 /** Codex expands nothing. It can pass a variable through under its own name, or use one as a whole header. */
 function liftReferences(entry: ServerEntry): ServerEntry {
-  const { Authorization = '', ...otherHeaders } = entry.headers ?? {};
-  const bearer = soleVariable(Authorization, 'Bearer ');
-  const headers = Object.entries(bearer ? otherHeaders : (entry.headers ?? {}));
+  const allHeaders = Object.entries(entry.headers ?? {});
+  const authorization = allHeaders.find(([name]) => name.toLowerCase() === 'authorization');
+  const bearer = authorization && soleVariable(authorization[1], 'Bearer ');
+  const headers = allHeaders.filter((header) => !bearer || header !== authorization);
   const env = Object.entries(entry.env ?? {});
   const passesThrough = ([name, value]: [string, string]): boolean => soleVariable(value) === name;
   const passed = env.filter(passesThrough).map(([name]) => name);

@@ -151,7 +151,11 @@ export class ConfigCommands {
 
   private async one(section: Section, command: ConfigPolicy['command'], options: RunOptions): Promise<ConfigReports> {
     if (section.within) await refuseLinkOut(section.location.path, section.within);
-    return { reports: [await syncConfig(this.parts, this.jobFor(section, command, options))], problems: [] };
+    // A watch and a command may meet on one file, and each must plan from the links that the other left.
+    const report = await this.parts.turns.take(section.location.path, () =>
+      syncConfig(this.parts, this.jobFor(section, command, options)),
+    );
+    return { reports: [report], problems: [] };
   }
 
   /** One file that cannot be used does not stop the others. */

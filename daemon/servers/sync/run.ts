@@ -5,6 +5,7 @@ import type { ConfigClient, ServerEntry } from '../../../protocol/server-entry.t
 import { type ConfigFile, type ConfigLocation, editConfig } from '../../configs/config-file.ts';
 import { toPlainObject } from '../../configs/entry.ts';
 import { conceal } from '../../secrets/conceal.ts';
+import type { Turns } from '../../sync/turns.ts';
 import { groupByName, Placeholders } from '../exports.ts';
 import type { Link, Links } from '../links.ts';
 import { mapInTurns } from '../pacing.ts';
@@ -21,6 +22,7 @@ export interface SyncParts {
   table: ServerTable;
   links: Links;
   backups: ConfigBackups;
+  turns: Turns;
 }
 
 export interface SyncJob {
