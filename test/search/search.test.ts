@@ -75,12 +75,11 @@ describe('search never returns', () => {
     const [here, there] = await Promise.all(
       ['here', 'there'].map((name) => box.agent({ args: ['--workspace', name] })),
     );
-    await save(here, 'ledger', 'Balance the accounts', { scope: 'workspace', markdown: 'Mind the takeover.' });
-    const ask = () =>
-      Promise.all(['accounts', 'takeovre', 'merger'].map((query) => here.ok('skills_search', { query })));
+    await save(here, 'ledger', 'Balance the accounts', { scope: 'workspace', markdown: 'Mind the audit.' });
+    const ask = () => Promise.all(['accounts', 'audti', 'merger'].map((query) => here.ok('skills_search', { query })));
     const before = await ask();
-    await save(there, 'merger', 'The accounts of the takeover', { scope: 'workspace' });
-    expect(await refs(there, 'takeovre')).toEqual(['default/merger']);
+    await save(there, 'merger', 'The accounts of the audit', { scope: 'workspace' });
+    expect(await refs(there, 'audti')).toEqual(['default/merger']);
     expect(await ask()).toEqual(before);
     expect(before.map(({ skills }) => skills.length)).toEqual([1, 0, 0]);
   });
