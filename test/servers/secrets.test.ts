@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { FIXTURE_SERVER, readServers, serverSandbox, writeServers } from './support.ts';
@@ -152,4 +152,13 @@ test('a lost key file fails the entries with secrets, and only those', async () 
   expect(existsSync(key)).toBe(false);
   renameSync(elsewhere('key'), key);
   expect((await revealed('keyed')).env.KEY).toBe('real-value');
+});
+
+test('after starting over with a new key, pushing the file again repairs its entries', async () => {
+  const { mcp, home, elsewhere, revealed } = serverSandbox();
+  writeServers(elsewhere('servers.json'), { crm: CRM });
+  await mcp(['push', elsewhere('servers.json')]);
+  for (const name of ['secret.key', 'vault.id']) rmSync(join(home, name));
+  expect((await mcp(['push', elsewhere('servers.json')])).actions).toEqual({ crm: 'pushed' });
+  expect((await revealed('crm')).headers).toEqual(CRM.headers);
 });
