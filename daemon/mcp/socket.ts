@@ -39,7 +39,10 @@ export function serveMcp(socket: Socket, agent: AgentContext): void {
       }
     }
     // The SDK would drop such a request without a word, and leave its sender waiting.
-    if (id !== undefined && method && !isJSONRPCRequest(message)) return wire.refuse(id);
+    if (id !== undefined && method && !isJSONRPCRequest(message)) {
+      wire.refuse(id);
+      return;
+    }
     if (id !== undefined && envelope !== undefined) precedent = { id, envelope };
     noteClientName(agent, params);
     transport.onmessage?.(message as JSONRPCMessage);
