@@ -107,7 +107,7 @@ test('check gives servers their secrets and variables, over each transport', asy
   const base = `http://127.0.0.1:${http.address().port}`;
   await mcp(['add', 'http', `${base}/mcp`, '-H', 'Authorization: Bearer real-value']);
   await mcp(['add', 'sse', `${base}/sse`, '-t', 'sse', '-H', 'Authorization: Bearer ${TOKEN}']);
-  await mcp(['add', 'stdio', '-e', 'GREETING=hello', '--', process.execPath, FIXTURE_SERVER]);
+  await mcp(['add', 'stdio', '-e', 'GREETING=hello', '--', process.execPath, FIXTURE_SERVER, '--modern-only']);
   const { servers } = await mcp(['check'], { env: { TOKEN: 'real-value' } });
   expect(servers.map(({ tools }) => tools)).toEqual([['remote'], ['remote'], ['greet_5']]);
 
