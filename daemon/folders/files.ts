@@ -7,6 +7,7 @@ import type { LoadedFile, SkillFile } from './types.ts';
 const MAX_SEGMENT_BYTES = 255;
 /** Leaves room for the skill's own folder within macOS's 1,024 bytes. */
 const MAX_PATH_BYTES = 768;
+const ORDINARY_NAME = /^\w[\w.-]{0,200}$/;
 const ENTRY_PATH = /^(?:subskills\/[^/]+\/)?skill\.md$/i;
 
 export function hashBytes(bytes: Uint8Array | string): string {
@@ -39,6 +40,7 @@ export function isEntryPath(path: string): boolean {
 
 /** Why a path cannot be stored, if it cannot. */
 export function pathFault(path: string): string | undefined {
+  if (ORDINARY_NAME.test(path)) return undefined;
   if (/[\\\p{Cc}\p{Cs}]/u.test(path)) return 'it holds a backslash or a control character';
   if (Buffer.byteLength(path) > MAX_PATH_BYTES) return `it is longer than ${MAX_PATH_BYTES} bytes`;
   for (const segment of path.split('/')) {

@@ -18,7 +18,9 @@ import { type Link, type LinkChange, saveLinks } from './links.ts';
 import type { RecordChange, SkillRegistry } from './registry.ts';
 
 /** One batch is one transaction, which readers wait for. */
-const BATCH = { items: 200, bytes: 4 * 1024 * 1024 };
+const BATCH = { items: 128, bytes: 4 * 1024 * 1024 };
+/** Saving a link costs about this much less than storing a skill. */
+const LINKS_PER_ITEM = 4;
 const MAX_DIFFS = 100;
 /** These would fail every other skill too. */
 const ENDS_THE_RUN = new Set<ErrorCode>(['REMOTE_UNREACHABLE', 'UNAUTHENTICATED', 'RATE_LIMITED', 'OUTCOME_UNKNOWN']);
@@ -36,6 +38,17 @@ export interface SyncEnvironment extends SyncTables {
 
 export type NewLink = Omit<Link, 'diskHash' | 'registry'>;
 
+interface Batch {
+  records: { change: SyncChange; write: RecordChange; link: LinkChange }[];
+  folders: (FolderWrite & { change: SyncChange })[];
+  links: LinkChange[];
+  bytes: number;
+}
+
+function emptyBatch(): Batch {
+  return { records: [], folders: [], links: [], bytes: 0 };
+}
+
 function asContent(files: LoadedFile[]): SkillContent {
   return { files, read: (file) => (file as LoadedFile).bytes };
 }
@@ -44,10 +57,8 @@ function asContent(files: LoadedFile[]): SkillContent {
 export class SyncRun {
   private readonly report: SyncReport;
   private readonly shelves = new Set<string>();
-  private records: { change: SyncChange; write: RecordChange; link: LinkChange }[] = [];
-  private folders: (FolderWrite & { change: SyncChange })[] = [];
-  private links: LinkChange[] = [];
-  private bytes = 0;
+  private batch = emptyBatch();
+  private writing = Promise.resolve();
   private diffs = 0;
   private keptIn: string | undefined;
 
@@ -70,17 +81,20 @@ export class SyncRun {
     step: (item: Item) => Promise<void>,
   ): Promise<void> {
     for (const [done, item] of items.entries()) {
-      if (this.env.signal.aborted) {
-        await this.flush();
-        throw new SkillgestureError('OUTCOME_UNKNOWN', 'The command was interrupted. Run it again to finish.');
-      }
       try {
+        if (this.env.signal.aborted) {
+          throw new SkillgestureError('OUTCOME_UNKNOWN', 'The command was interrupted. Run it again to finish.');
+        }
         await step(item);
       } catch (error) {
-        if (error instanceof SkillgestureError && ENDS_THE_RUN.has(error.code)) throw error;
+        if (error instanceof SkillgestureError && ENDS_THE_RUN.has(error.code)) {
+          await this.writing;
+          throw error;
+        }
         this.problem(toProblem(error, item.dir));
       }
-      if (this.records.length + this.folders.length >= BATCH.items || this.bytes >= BATCH.bytes) await this.flush();
+      const waiting = this.batch.records.length + this.batch.folders.length + this.batch.links.length / LINKS_PER_ITEM;
+      if (waiting >= BATCH.items || this.batch.bytes >= BATCH.bytes) await this.flush();
       if (done % BATCH.items === 0 && done > 0) this.env.progress({ label, done, total: items.length });
       await pace();
     }
@@ -108,12 +122,12 @@ export class SyncRun {
   }
 
   remember(link: LinkChange): void {
-    if (!this.dryRun) this.links.push(link);
+    if (!this.dryRun) this.batch.links.push(link);
   }
 
   writeRecord(change: SyncChange, write: RecordChange, link: LinkChange): void {
     if (!this.admit(change)) return;
-    this.records.push({ change, write, link });
+    this.batch.records.push({ change, write, link });
     this.count(write.skill);
   }
 
@@ -129,17 +143,18 @@ export class SyncRun {
     if (!this.admit(change)) return;
     const diskHash = hashFiles(wanted.filter((file) => !isLeftOut(file)));
     const add = link.add && { ...link.add, registry: this.env.registry.id, diskHash, written: true };
-    this.folders.push({ change, edit, wanted, link: { dir: target.realDir, add, drop: link.drop } });
+    this.batch.folders.push({ change, edit, wanted, link: { dir: target.realDir, add, drop: link.drop } });
     this.count({ files: wanted });
   }
 
   async finish(): Promise<SyncReport> {
     await this.flush();
+    await this.writing;
     return { ...this.report, shelves: [...this.shelves] };
   }
 
   private count(skill: Pick<SkillFolder, 'files'> | undefined): void {
-    for (const file of skill?.files ?? []) this.bytes += file.size;
+    for (const file of skill?.files ?? []) this.batch.bytes += file.size;
   }
 
   private async keep(disk: DiskSkill): Promise<string> {
@@ -159,9 +174,15 @@ export class SyncRun {
     this.problem(problem);
   }
 
+  /** Starts writing the batch, so that the next is read while the disk is busy. A failure surfaces at the next flush. */
   private async flush(): Promise<void> {
-    const { records, folders, links } = this;
-    [this.records, this.folders, this.links, this.bytes] = [[], [], [], 0];
+    await this.writing;
+    this.writing = this.write(this.batch);
+    this.writing.catch(() => {});
+    this.batch = emptyBatch();
+  }
+
+  private async write({ records, folders, links }: Batch): Promise<void> {
     const outcomes = records.length > 0 ? await this.env.registry.write(records.map(({ write }) => write)) : [];
     for (const [index, { change, write, link }] of records.entries()) {
       const { error, shadowedBy } = outcomes[index] ?? {};

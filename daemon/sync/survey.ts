@@ -61,7 +61,7 @@ export async function survey(
       const known = isInside(root.realDir, folder.realDir) ? unseen.get(folder.realDir) : table.get(folder.realDir);
       const links = known?.filter(applies) ?? [];
       unseen.delete(folder.realDir);
-      (links.length > 0 ? linked : unlinked).push({ ...folder, links });
+      (links.length > 0 ? linked : unlinked).push(Object.assign(folder, { links }));
     }
   }
   const lost = [...unseen].flatMap(([dir, links]): Lost[] => {
