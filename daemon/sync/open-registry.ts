@@ -1,4 +1,3 @@
-import { SkillgestureError } from '../../protocol/errors.ts';
 import type { Caller } from '../caller.ts';
 import type { Library } from '../library.ts';
 import type { Call } from '../operations.ts';
@@ -6,7 +5,7 @@ import { LocalRegistry } from './local-registry.ts';
 import type { SkillRegistry } from './registry.ts';
 
 /** The registry that a caller's sync commands work on. */
-export async function openRegistry(library: Library, _call: Call, caller: Caller): Promise<SkillRegistry> {
-  if (caller.remote !== undefined) throw new SkillgestureError('NOT_FOUND', `There is no remote ${caller.remote}.`);
-  return LocalRegistry.open(library, caller);
+export async function openRegistry(library: Library, call: Call, caller: Caller): Promise<SkillRegistry> {
+  if (caller.remote === undefined) return LocalRegistry.open(library, caller);
+  return (await import('../team/remote/registry.ts')).RemoteRegistry.open(call, caller, caller.remote);
 }

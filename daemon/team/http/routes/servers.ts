@@ -1,0 +1,152 @@
+import * as z from 'zod';
+import { toWireError } from '../../../../protocol/errors.ts';
+import type { ServerView } from '../../../../protocol/methods/server-registry.ts';
+import { METHODS } from '../../../../protocol/methods.ts';
+import { parseParams } from '../../../operations.ts';
+import { onceByKey } from '../idempotency.ts';
+import { checkIfMatch, etagOf, json, noContent } from '../replies.ts';
+import { over, plainly, type Route, type RouteRequest } from '../route.ts';
+import { hash, nameOrQuery, syncVerdict } from './shared.ts';
+
+const RECORD_ID = /^mcp_[\da-f]{20}$/;
+
+const resolveInput = nameOrQuery.safeExtend({ transport: METHODS['servers.list'].params().shape.transport });
+const syncInput = z.strictObject({ manifest_hash: hash, base_hash: hash });
+
+function selector({ id }: RouteRequest): { server_id: string } | { name: string } {
+  return RECORD_ID.test(id) ? { server_id: id } : { name: id };
+}
+
+function withTag<Body extends { server: ServerView }>(body: Body, status = 200): Response {
+  const { id, version } = body.server;
+  return json(body, status, { etag: etagOf(id, version), location: `/v1/mcp-servers/${id}` });
+}
+
+/** The record that `{id}` means, and with `If-Match` the version that it must still have when it is written. */
+async function pinned(request: RouteRequest): Promise<{ server_id: string; expected_version?: number }> {
+  const ifMatch = request.headers['if-match'];
+  const { server } = await request.call('servers.get', selector(request));
+  checkIfMatch(ifMatch, etagOf(server.id, server.version));
+  return { server_id: server.id, ...(ifMatch && ifMatch !== '*' && { expected_version: server.version }) };
+}
+
+/** A workspace has tens of servers, so counting the words that a name and description share with a query will do. */
+async function resolveServer({ call, input }: RouteRequest): Promise<Response> {
+  const { name, query, transport } = parseParams(resolveInput, input);
+  const { servers } = await call('servers.list', { name, transport, include_shadowed: name !== undefined, limit: 500 });
+  if (query === undefined) {
+    const { server } = await call('servers.get', { name, server_id: servers[0]?.id });
+    return json({ server: servers[0] ? server : null, candidates: servers });
+  }
+  const { wordsOf } = await import('../../../search/words.ts');
+  const words = (text: string): string[] => wordsOf(text).map(({ stem }) => stem);
+  const wanted = new Set(words(query));
+  const score = (server: ServerView): number =>
+    new Set(words(`${server.name} ${server.description ?? ''}`).filter((word) => wanted.has(word))).size;
+  const candidates = servers
+    .filter((server) => server.enabled && score(server) > 0)
+    .sort((a, b) => score(b) - score(a));
+  return json({ server: candidates[0] ?? null, candidates: candidates.slice(0, 10) });
+}
+
+async function compare(request: RouteRequest): Promise<Response> {
+  const { manifest_hash, base_hash } = parseParams(syncInput, request.input);
+  const found = await request.call('servers.get', selector(request)).catch((error: unknown) => {
+    if (toWireError(error).code !== 'SERVER_NOT_FOUND') throw error;
+  });
+  return json({ ...syncVerdict(manifest_hash, found?.digest, base_hash), server_manifest_hash: found?.digest ?? null });
+}
+
+export const SERVER_ROUTES: Route[] = [
+  {
+    verb: 'POST',
+    path: '/v1/mcp-servers',
+    summary: 'Create an MCP server. Takes Idempotency-Key, and If-None-Match: *',
+    ...over('servers.save', 'server_id', 'replace', 'expected_version'),
+    status: 201,
+    async run(request) {
+      const params = { ...request.input, replace: true, expected_version: 0 };
+      return withTag(await onceByKey(request, () => request.call('servers.save', params)), 201);
+    },
+  },
+  { verb: 'GET', path: '/v1/mcp-servers', summary: 'List MCP servers', ...plainly('servers.list') },
+  {
+    verb: 'POST',
+    path: '/v1/mcp-servers/resolve',
+    summary: 'Find the server that a name or a query means, and the candidates',
+    role: 'read',
+    input: () => resolveInput,
+    run: resolveServer,
+  },
+  {
+    verb: 'POST',
+    path: '/v1/mcp-servers/import',
+    summary: 'Store the entries of a .mcp.json',
+    ...plainly('servers.import'),
+  },
+  {
+    verb: 'GET',
+    path: '/v1/mcp-servers/export',
+    summary: 'Get the enabled entries that the user has approved, as a .mcp.json',
+    ...over('servers.export'),
+    run: async ({ call, input }) => json({ ...(await call('servers.export', input)), secret_values: undefined }),
+  },
+  {
+    verb: 'GET',
+    path: '/v1/mcp-servers/{id}',
+    summary: 'Get an MCP server by its id or name',
+    ...over('servers.get', 'server_id', 'name'),
+    run: async (request) => withTag(await request.call('servers.get', { ...request.input, ...selector(request) })),
+  },
+  {
+    verb: 'PUT',
+    path: '/v1/mcp-servers/{id}',
+    summary: 'Change the fields that are given',
+    ...over('servers.save', 'server_id', 'name', 'scope'),
+    conditional: true,
+    run: async (request) =>
+      withTag(await request.call('servers.save', { ...request.input, ...(await pinned(request)) })),
+  },
+  {
+    verb: 'DELETE',
+    path: '/v1/mcp-servers/{id}',
+    summary: 'Delete an MCP server. It can be restored',
+    ...over('servers.delete', 'server_id', 'name', 'scope'),
+    status: 204,
+    conditional: true,
+    run: async (request) =>
+      request.call('servers.delete', { ...request.input, ...(await pinned(request)) }).then(noContent),
+  },
+  {
+    verb: 'GET',
+    path: '/v1/mcp-servers/{id}/revisions',
+    summary: "List a server's versions, newest first",
+    ...over('servers.history', 'server_id', 'name'),
+    run: async (request) => json(await request.call('servers.history', { ...request.input, ...selector(request) })),
+  },
+  {
+    verb: 'POST',
+    path: '/v1/mcp-servers/{id}/restore',
+    summary: 'Bring back a deleted server, or an earlier version',
+    ...over('servers.restore', 'server_id', 'name'),
+    run: async (request) => withTag(await request.call('servers.restore', { ...request.input, ...selector(request) })),
+  },
+  {
+    verb: 'POST',
+    path: '/v1/mcp-servers/{id}/approve',
+    summary: 'Approve, for this user alone, the version whose digest is given',
+    ...over('servers.approve', 'server_id'),
+    async run(request) {
+      const { server_id } = await pinned(request);
+      return withTag(await request.call('servers.approve', { ...request.input, server_id }));
+    },
+  },
+  {
+    verb: 'POST',
+    path: '/v1/mcp-servers/{id}/sync',
+    summary: "Compare the digest of a client's copy with the server's. Changes nothing",
+    role: 'read',
+    input: () => syncInput,
+    run: compare,
+  },
+];
