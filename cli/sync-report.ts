@@ -24,7 +24,7 @@ function verb({ action, state }: SyncChange, wording: Wording): string {
 }
 
 function detail(change: SyncChange, wording: Wording): string {
-  const { action, reason, state, dir, shelf, savedTo } = change;
+  const { action, reason, state, dir, shelf, savedTo, replaced } = change;
   if (action === 'conflict') {
     const why = {
       'both-changed': 'both sides changed',
@@ -35,12 +35,13 @@ function detail(change: SyncChange, wording: Wording): string {
   if (state === 'held') return wording.held(change);
   if (action === 'delete-registry') return `from ${shelf}; \`skills restore\` brings it back`;
   const place = action === 'push' ? `to ${shelf}` : `${action === 'pull' ? 'to' : 'from'} ${dir}`;
+  if (replaced) return `${place}, over the version pushed from ${replaced}; \`skills restore\` brings that back`;
   return savedTo ? `${place}; what was there is kept in ${savedTo}` : place;
 }
 
 function changeLines(changes: SyncChange[], wording: Wording): string[] {
-  const isRoutine = ({ state, action, diff, savedTo }: SyncChange): boolean =>
-    state === 'done' && (action === 'push' || action === 'pull') && !diff && !savedTo;
+  const isRoutine = ({ state, action, diff, savedTo, replaced }: SyncChange): boolean =>
+    state === 'done' && (action === 'push' || action === 'pull') && !diff && !savedTo && !replaced;
   const shown = changes.filter(isRoutine).length > MAX_ROUTINE_LINES ? changes.filter((c) => !isRoutine(c)) : changes;
   return shown.flatMap((change) => {
     const colour = change.action === 'conflict' ? 'red' : change.state === 'held' ? 'yellow' : 'green';

@@ -5,8 +5,6 @@ import { pace } from './pace.ts';
 import { toProblem, warning } from './problems.ts';
 import type { LinkPolicy } from './types.ts';
 
-export { isJunkName };
-
 /** A folder with its listing, so that whoever reads it next need not ask the disk again. */
 export interface OpenFolder {
   dir: string;

@@ -8,7 +8,7 @@ import { childPath, entryOf, isInside, type OpenFolder, openFolder } from './fin
 import { blame, warning } from './problems.ts';
 import type { LinkPolicy } from './types.ts';
 
-export interface ListedFile {
+interface ListedFile {
   path: string;
   realPath: string;
   size: number;

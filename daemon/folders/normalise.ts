@@ -39,24 +39,32 @@ async function passesStrictParser(bytes: Buffer, header: string, name: string): 
   );
 }
 
+/** A JSON string is a YAML string on one line, once the characters that YAML reserves are escaped too. */
+function scalar(value: unknown): string {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escaped);
+}
+
+function word(text: string): string {
+  return /^[a-z][\w-]*$/i.test(text) && !/^(?:true|false|null|yes|no|on|off|y|n)$/i.test(text) ? text : scalar(text);
+}
+
+/** What follows a key's colon or an item's dash, in the plainest forms: block collections and one-line scalars. */
+function yamlValue(value: unknown, indent: string): string {
+  if (typeof value !== 'object' || value === null) return ` ${scalar(value)}`;
+  const entries = Object.entries(value).filter(([key]) => key !== '__proto__');
+  if (entries.length === 0) return Array.isArray(value) ? ' []' : ' {}';
+  const lead = (key: string): string => (Array.isArray(value) ? '-' : `${word(key)}:`);
+  return entries.map(([key, item]) => `\n${indent}${lead(key)}${yamlValue(item, `${indent}  `)}`).join('');
+}
+
 function writeHeader(name: string, description: string, fields: Record<string, unknown>): string {
   const { name: _name, description: _description, compatibility, metadata, ...others } = fields;
   if (compatibility) others.compatibility = shorten(asString(compatibility), SPEC_LENGTHS.compatibility);
   if (isRecord(metadata)) {
     others.metadata = Object.fromEntries(Object.entries(metadata).map(([key, value]) => [key, asString(value)]));
   } else if (metadata) others.metadata = { value: asString(metadata) };
-  // JSON is YAML that stays on one line, which is all that the strictest parser takes.
-  const json = (value: unknown): string =>
-    JSON.stringify(value, (key, item) => (key === '__proto__' ? undefined : item)).replace(
-      /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
-      (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-    );
-  const word = (text: string): string =>
-    /^[a-z][\w-]*$/i.test(text) && !/^(?:true|false|null|yes|no|on|off|y|n)$/i.test(text) ? text : json(text);
-  const lines = Object.entries({ description, ...others })
-    .filter(([key]) => key !== '__proto__')
-    .map(([key, value]) => `${word(key)}: ${json(value)}\n`);
-  return `---\nname: ${word(name)}\n${lines.join('')}---\n`;
+  return `---\nname: ${word(name)}${yamlValue({ description, ...others }, '')}\n---\n`;
 }
 
 /** A SKILL.md that every client accepts, with this name and description. One that already fits comes back as it is. */

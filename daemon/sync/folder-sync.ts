@@ -3,6 +3,7 @@ import { SkillgestureError } from '../../protocol/errors.ts';
 import { DEFAULT_GROUP, toId } from '../../protocol/ids.ts';
 import type { SyncReport } from '../../protocol/methods/sync.ts';
 import { isInside } from '../folders/find.ts';
+import { pace } from '../folders/pace.ts';
 import { warning } from '../folders/problems.ts';
 import { idCollision } from '../folders/scan.ts';
 import type { LinkPolicy } from '../folders/types.ts';
@@ -27,6 +28,8 @@ export interface FolderSyncRequest extends PairPolicy {
   mirror?: boolean;
   /** Whether a folder brings its removed record back: by default, only if it was edited since. */
   revive?: 'always' | 'never';
+  /** A folder with no link replaces the record of its name, rather than conflicting with it. */
+  takeOver?: boolean;
   /** Only the skills with these ids. */
   only?: Set<string>;
   skip?(dir: string): Promise<boolean>;
@@ -42,6 +45,7 @@ class FolderSync {
   private readonly placed = new Set<string>();
   private readonly lost: Map<string, Lost>;
   private readonly single: boolean;
+  private origins: Map<string, string> | undefined;
 
   constructor(
     private readonly run: SyncRun,
@@ -93,6 +97,7 @@ class FolderSync {
     } catch (error) {
       // It may be half saved. Its record is neither deleted nor pulled in beside it.
       const name = link?.record.name ?? toId(basename(dir));
+      if (link) this.dirByRecord.set(slotKey(link.record), dir);
       this.present.add(`${link?.record.group ?? request.group ?? DEFAULT_GROUP}/${name}`);
       for (const [id, lost] of this.lost)
         if (!link && lost.state === 'gone') this.lost.set(id, { ...lost, state: 'unreadable' });
@@ -112,11 +117,12 @@ class FolderSync {
     if (request.only && !request.only.has(name)) return;
     const takenBy = this.dirByRecord.get(id);
     if (takenBy !== undefined) return run.problem(idCollision(name, dir, takenBy));
+    const moved = link ? undefined : this.lost.get(id);
+    if (moved && moved.state !== 'gone' && !isVacant(moved.dir)) return run.problem(idCollision(name, dir, moved.dir));
     run.problem(...disk.listing.warnings);
     this.dirByRecord.set(id, dir);
     this.present.add(refOf(key));
-    const moved = link ? undefined : this.lost.get(id);
-    if (moved?.state === 'gone') link = this.moveLink(moved, realDir);
+    if (moved) link = this.moveLink(moved, realDir);
     const records = await this.recordsOf(key, name);
     const pair = { dir, realDir, disk, skill, key, record: records.get(id), link };
     if (request.mirror && key.source === 'mirrored' && records.has(slotKey({ ...key, source: 'server' }))) {
@@ -142,7 +148,24 @@ class FolderSync {
     // With nothing flowing the other way, preferring the folder means that the record is to equal it.
     if (prefer === 'local' && !pull && !mirror && revive === 'always' && pair.disk)
       sides.base = pair.record?.contentHash;
+    const { disk, record, link } = pair;
+    if (this.request.takeOver && prefer !== 'registry' && disk && record && !link && sides.disk !== sides.registry) {
+      sides.base = record.contentHash;
+      pair.replaced = await this.originOf(record);
+    }
     await settle(this.run, pair, sides, policy);
+  }
+
+  /** The folder that holds, or held, the record's present content. */
+  private async originOf(record: RecordHead): Promise<string> {
+    if (!this.origins) {
+      this.origins = new Map();
+      for (const [dir, links] of this.run.env.links.under('/')) {
+        for (const link of links) this.origins.set(slotKey(link.record) + link.base, dir);
+        await pace();
+      }
+    }
+    return this.origins.get(slotKey(record) + record.contentHash) ?? 'elsewhere';
   }
 
   private async settleLost({ dir, link, state }: Lost): Promise<void> {

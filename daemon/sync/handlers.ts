@@ -100,6 +100,7 @@ export function createHandlers(
         ...options,
         ...PUSH_ONLY,
         revive: 'always',
+        takeOver: true,
       });
       if (!isEmpty(report)) return report;
       throw new SkillgestureError('INVALID_FOLDER', `There is no SKILL.md in or under ${report.path}.`);

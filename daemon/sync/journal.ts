@@ -5,7 +5,7 @@ import type { LoadedFile } from '../folders/types.ts';
 import { commitEdit, discardEdit, type FolderEdit, stageEdit } from './folder-edit.ts';
 import { type LinkChange, type LinkTable, type PathTable, saveLinks } from './links.ts';
 
-export interface JournalEntry {
+interface JournalEntry {
   edit: FolderEdit;
   /** To be saved once the edit is committed. */
   link: LinkChange;

@@ -25,6 +25,7 @@ export interface Pair {
   key: Slot;
   record: RecordHead | undefined;
   link: Link | undefined;
+  replaced?: string;
 }
 
 export interface PairPolicy extends SyncPolicy {
@@ -90,7 +91,7 @@ export async function settle(run: SyncRun, pair: Pair, sides: Sides, policy: Pai
   }
   const stored = async (): Promise<LoadedFile[]> => (record ? registry.files(record) : []);
   const state = held || action === 'conflict' ? 'held' : 'done';
-  const change: SyncChange = { ref: refOf(key), dir, shelf, action, reason, state };
+  const change: SyncChange = { ref: refOf(key), dir, shelf, action, reason, state, replaced: pair.replaced };
   if (action === 'conflict' || (policy.upstream && record && disk && !held)) change.diff = await run.diff(stored, disk);
   if (policy.upstream && action === 'pull' && CONFLICT_REASONS.has(reason)) {
     // Upstream cannot be made to match, so the choice is remembered by counting its state as seen.

@@ -1,3 +1,5 @@
+import type { SyncAction, SyncReason } from '../../protocol/methods/sync.ts';
+
 /** Something is there, but what it holds is unknown. That is never a deletion, and it is never overwritten. */
 export const UNREADABLE = Symbol('unreadable');
 
@@ -22,21 +24,9 @@ export interface SyncPolicy {
   prefer?: 'local' | 'registry';
 }
 
-export type Action =
-  /** The sides agree. If the base differs, it is to be set to what they hold, or dropped. */
-  'none' | 'push' | 'pull' | 'delete-registry' | 'delete-disk' | 'conflict' | 'unreadable';
-
-export type Reason =
-  | 'same'
-  | 'added'
-  | 'changed'
-  | 'deleted'
-  /** One side lost it and deletions do not flow, so the other side's copy comes back. */
-  | 'restored'
-  | 'both-added'
-  | 'both-changed'
-  | 'changed-and-deleted'
-  | 'unreadable';
+/** With `none` the sides agree: the base is to be set to what they hold, or dropped. */
+type Action = SyncAction | 'none' | 'unreadable';
+type Reason = SyncReason | 'same' | 'unreadable';
 
 export interface Decision {
   action: Action;

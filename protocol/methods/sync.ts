@@ -28,6 +28,8 @@ export interface SyncChange {
   diff?: string;
   /** Where the local files that were overwritten have been kept. */
   savedTo?: string;
+  /** Where the version that a push replaced had come from, if not from this folder. */
+  replaced?: string;
 }
 
 export interface SyncReport {

@@ -143,7 +143,7 @@ describe('normalising', () => {
     const normalise = async (text) => String(await normaliseSkillMarkdown(Buffer.from(text), node));
     expect(await normalise('# Tea\n')).toBe('---\nname: tea\ndescription: "Brews tea."\n---\n\n# Tea\n');
     expect(await normalise(withHeader('name: Tea\nlicense: MIT\nmetadata:\n  v: 1.0'))).toBe(
-      withHeader('name: tea\ndescription: "Brews tea."\nlicense: "MIT"\nmetadata: {"v":"1.0"}'),
+      withHeader('name: tea\ndescription: "Brews tea."\nlicense: "MIT"\nmetadata:\n  v: "1.0"'),
     );
   });
 

@@ -102,15 +102,32 @@ test("a push never links to an agent's record, but pull, edit, push updates it a
   expect(await refsOf(box)).toEqual(['default/a']);
 });
 
-test('an unrelated folder replaces a record only when told to', async () => {
+test('a fresh checkout replaces a record and says so, but a folder that is behind does not', async () => {
   const box = sandbox();
   await box.cli(['skills', 'push', box.folder('one/a', { 'SKILL.md': skillText('a', 'A.', 'First') })]);
   const second = box.folder('two/a', { 'SKILL.md': skillText('a', 'A.', 'Second') });
-  const refused = await box.run(['skills', 'push', second]);
-  expect([refused.code, await bodyOf(box, 'a')]).toEqual([1, expect.stringContaining('First')]);
-  await box.cli(['skills', 'push', second, '--prefer', 'local']);
+  expect((await box.run(['skills', 'sync', second, '--auto-push'])).code).toBe(1);
+  expect((await box.run(['skills', 'push', second])).stdout).toContain(
+    `over the version pushed from ${box.root}/one/a`,
+  );
   expect(await bodyOf(box, 'a')).toContain('Second');
-  expect(outline(await box.cli(['skills', 'push', join(box.root, 'one')]))).toEqual(['held pull a']);
+  const push = async (...flags) => outline((await box.run(['skills', 'push', '../one', '--json', ...flags])).json);
+  expect(await push()).toEqual(['held pull a']);
+  append(join(box.root, 'one/a/SKILL.md'), 'Edited.');
+  expect(await push()).toEqual(['held conflict a']);
+  expect(await push('--prefer', 'local')).toEqual(['done push a']);
+});
+
+test('a copy does not take the record of a folder beside it that is half saved', async () => {
+  const box = sandbox();
+  const dir = box.folder('in', { 'a/SKILL.md': skillText('a') });
+  await box.cli(['skills', 'push', dir]);
+  writeFiles(dir, { 'a/notes.md': 'n', 'copy/SKILL.md': skillText('a', 'A.', 'Draft') });
+  for (const damage of [() => writeFiles(dir, { 'a/SKILL.md': '' }), () => remove(dir, 'a/SKILL.md')]) {
+    damage();
+    expect((await box.run(['skills', 'push', dir])).stdout).toContain(`already taken by ${dir}/a`);
+  }
+  expect(await bodyOf(box, 'a')).toContain('Steps for a');
 });
 
 test('one folder can be pushed to two scopes, and brings back a removed skill', async () => {
