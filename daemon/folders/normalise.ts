@@ -21,7 +21,7 @@ export function toSpecName(id: string): string {
   return `${stem || 'skill'}-${hashBytes(id).slice(0, HASH_CHARS)}`;
 }
 
-function shorten(text: string, limit: number): string {
+function cutTo(text: string, limit: number): string {
   return isLongerThan(text, limit) ? `${[...text].slice(0, limit - 1).join('')}…` : text;
 }
 
@@ -60,7 +60,7 @@ function yamlValue(value: unknown, indent: string): string {
 
 function writeHeader(name: string, description: string, fields: Record<string, unknown>): string {
   const { name: _name, description: _description, compatibility, metadata, ...others } = fields;
-  if (compatibility) others.compatibility = shorten(asString(compatibility), SPEC_LENGTHS.compatibility);
+  if (compatibility) others.compatibility = cutTo(asString(compatibility), SPEC_LENGTHS.compatibility);
   if (isRecord(metadata)) {
     others.metadata = Object.fromEntries(Object.entries(metadata).map(([key, value]) => [key, asString(value)]));
   } else if (metadata) others.metadata = { value: asString(metadata) };
@@ -73,7 +73,7 @@ export async function normaliseSkillMarkdown(
   node: { name: string; description: string },
 ): Promise<Buffer> {
   const text = decodeText(bytes);
-  const description = shorten(node.description.trim() || node.name, SPEC_LENGTHS.description);
+  const description = cutTo(node.description.trim() || node.name, SPEC_LENGTHS.description);
   // A header that cannot be read stays in the body, where nothing of it is lost.
   const document: SkillDocument | undefined = await parseSkillDocument(text).catch(() => undefined);
   const found = document && document.body !== text ? locateFrontmatter(text) : undefined;

@@ -74,6 +74,8 @@ export function canonicalPath(path: string): string {
     if (errnoOf(error) !== 'ENOENT') {
       throw new SkillgestureError('INVALID_FOLDER', `${absolute}: ${blame(error, absolute).message}`);
     }
+    if (exists(absolute))
+      throw new SkillgestureError('INVALID_FOLDER', `${absolute} is a link that points at nothing.`);
     return join(canonicalPath(dirname(absolute)), basename(absolute));
   }
 }

@@ -2,7 +2,6 @@ import { basename, join } from 'node:path';
 import { SkillgestureError } from '../../protocol/errors.ts';
 import { DEFAULT_GROUP, toId } from '../../protocol/ids.ts';
 import type { SyncReport } from '../../protocol/methods/sync.ts';
-import { isInside } from '../folders/find.ts';
 import { pace } from '../folders/pace.ts';
 import { warning } from '../folders/problems.ts';
 import { idCollision } from '../folders/scan.ts';
@@ -200,7 +199,7 @@ class FolderSync {
   private place({ group, name }: Slot): string {
     for (let attempt = 0; ; attempt++) {
       const dir = join(this.realRoot, attempt === 0 ? name : attempt === 1 ? `${group}-${name}` : `${name}-${attempt}`);
-      if (this.placed.has(dir) || !isVacant(dir) || !isInside(this.realRoot, canonicalPath(dir))) continue;
+      if (this.placed.has(dir) || !isVacant(dir) || canonicalPath(dir) !== dir) continue;
       this.placed.add(dir);
       return dir;
     }

@@ -1,9 +1,8 @@
 import { readdirSync } from 'node:fs';
-import { errnoOf, SkillgestureError } from '../../protocol/errors.ts';
+import { SkillgestureError } from '../../protocol/errors.ts';
 import { isJunkName } from '../folders/exclusions.ts';
 import { entryOf, isInside, type OpenFolder, openFolder, sweepFolders } from '../folders/find.ts';
 import { pace } from '../folders/pace.ts';
-import { toProblem } from '../folders/problems.ts';
 import type { LinkPolicy } from '../folders/types.ts';
 import { exists } from './disk.ts';
 import type { Link } from './links.ts';
@@ -28,12 +27,12 @@ export function refuseHome(home: string, realPath: string): void {
   throw new SkillgestureError('INVALID_FOLDER', `${realPath} is in Skillgesture's own home. Choose another folder.`);
 }
 
-function stateOf(run: SyncRun, dir: string): Lost['state'] {
+function stateOf(dir: string): Lost['state'] {
   try {
     if (!exists(dir)) return 'gone';
     return entryOf(openFolder(dir)) ? 'unreadable' : 'bare';
-  } catch (error) {
-    if (errnoOf(error) !== 'ENOENT') run.problem(toProblem(error, dir));
+  } catch {
+    // The sweep has reported it, or the folder above it.
     return 'unreadable';
   }
 }
@@ -66,7 +65,7 @@ export async function survey(
   }
   const lost = [...unseen].flatMap(([dir, links]): Lost[] => {
     const link = links.find(applies);
-    return link ? [{ dir, link, state: stateOf(run, dir) }] : [];
+    return link ? [{ dir, link, state: stateOf(dir) }] : [];
   });
   return { found: [...linked, ...unlinked], lost };
 }

@@ -182,3 +182,27 @@ test.each(['push', 'pull'])(
     expect(fs.readdirSync(mirror, { recursive: true })).toHaveLength(names.length * 3);
   },
 );
+
+test.skipIf(process.getuid() === 0)(
+  'a folder that may not be read or written is reported, and deletes nothing',
+  async () => {
+    const { box, dir, sync } = await synced('a', 'b', 'c');
+    await editInRegistry(box, 'b', 'Newer.');
+    fs.chmodSync(join(dir, 'a'), 0);
+    fs.chmodSync(join(dir, 'b'), 0o555);
+    const report = await sync(...BOTH, '--prune');
+    for (const name of ['a', 'b']) fs.chmodSync(join(dir, name), 0o755);
+    expect(report).toMatchObject({ ok: false, changes: [], unchanged: 1 });
+    expect(report.problems.map(({ file, message }) => `${file} ${message}`)).toEqual(
+      ['a', 'b'].map((name) => expect.stringContaining(`${dir}/${name} Permission denied`)),
+    );
+    expect(outline(await sync(...BOTH, '--prune'))).toEqual(['done pull b']);
+  },
+);
+
+test('a link that points at nothing is named, and nothing is written through it', async () => {
+  const { box } = await synced('a');
+  fs.symlinkSync('unmounted', join(box.project, 'link'));
+  expect((await box.run(['skills', 'sync', 'link', ...BOTH])).stderr).toContain('points at nothing');
+  expect(fs.readdirSync(box.project)).toEqual(['link']);
+});
