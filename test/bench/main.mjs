@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { readOptions } from './options.mjs';
+import { writeDocs } from './report/docs.mjs';
 import { circumstances, loadRuns, saveRun } from './report/results.mjs';
 import { closingTable, rowLine, titleOf } from './report/terminal.mjs';
 import { SUITES } from './suites/index.mjs';
@@ -28,7 +29,7 @@ async function runSuite({ suite, library }, options) {
     });
   } catch (error) {
     run.failure = error.message;
-    console.error(error);
+    console.error(error.stack);
     process.exitCode = 1;
   }
   endSuite();
@@ -39,7 +40,7 @@ async function runSuite({ suite, library }, options) {
 async function runSuites(options) {
   const runs = [];
   for (const suite of options.suites) {
-    const libraries = SUITES[suite].libraries(options.sizes);
+    const libraries = SUITES[suite].libraries(options.sizes, Boolean(options.suite));
     if (libraries.length === 0) console.log(`${suite}: skipped, as it runs with none of these sizes\n`);
     for (const library of libraries) {
       console.log(titleOf({ suite, library }));
@@ -59,5 +60,12 @@ if (!options.report && !existsSync(SHIM)) {
   process.exit(1);
 }
 const fresh = options.report ? [] : await runSuites(options);
-console.log(closingTable(loadRuns(options.results), fresh));
+const runs = loadRuns(options.results);
+console.log(closingTable(runs, fresh));
 console.log(`Results: ${options.results}`);
+if (options.writeDocs) {
+  if (runs.length === 0 || runs.some((run) => run.quick)) {
+    console.error('The docs were not written: they need saved results, none of them from --quick.');
+    process.exitCode = 1;
+  } else console.log(`Wrote ${writeDocs(runs).join(' and ')}`);
+}

@@ -20,6 +20,11 @@ function sizes(text) {
   });
 }
 
+function wholeNumber(text) {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It takes a whole number above 0.');
+}
+
 export function readOptions() {
   const suiteLines = Object.entries(SUITES).map(
     ([name, { about, onRequest }]) => `  ${name.padEnd(12)}${about}${onRequest ? ' (only when named)' : ''}`,
@@ -31,6 +36,11 @@ export function readOptions() {
     .option('--quick', 'check that the suites work: 100 skills and few rounds, saved apart from real results')
     .option('--results <file>', 'the JSON file to merge results into (default: ~/.cache/skillgesture/bench.json)')
     .option('--report', 'run nothing, and use the saved results')
+    .option('--write-docs', 'rewrite the figures in docs/performance.md, and draw its chart')
+    .option('--peer-node <path>', 'a Node 22 or later for rulesync, if this one is older', (path) => resolve(path))
+    .option('--soak-seconds <count>', 'how long the soak lasts (default: 300)', wholeNumber)
+    .option('--soak-agents <count>', 'how many agents it has (default: 64)', wholeNumber)
+    .option('--soak-kills <count>', 'how often it kills the daemon (default: 20)', wholeNumber)
     .addHelpText('after', `\nSuites:\n${suiteLines.join('\n')}`)
     .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
     .parse()

@@ -23,6 +23,11 @@ export async function startRelay() {
   };
 }
 
+/** Gives the address of a bare server that answers `/N` with N bytes. */
+export async function startBareHttp() {
+  return `http://127.0.0.1:${(await launch('http.mjs').request('listen')).result}`;
+}
+
 export const startStock = (library, era) => new Agent(launch('stock.mjs', library.folder), era).open();
 
 export const copyFolder = (folder) => run('cp', ['-r', folder, join(suiteFolder('copy'), 'skills')]);

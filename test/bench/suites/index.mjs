@@ -1,24 +1,41 @@
+import { commands } from './commands.mjs';
+import { http } from './http.mjs';
 import { memory } from './memory.mjs';
 import { quality } from './quality.mjs';
 import { reads } from './reads.mjs';
+import { rulesync } from './rulesync.mjs';
 import { search } from './search.mjs';
+import { shapes } from './shapes.mjs';
+import { soak } from './soak.mjs';
 import { startup } from './startup.mjs';
 import { sync } from './sync.mjs';
+import { tools } from './tools.mjs';
 import { workspaces } from './workspaces.mjs';
 import { writes } from './writes.mjs';
 
-const generated = (sizes) => sizes.filter((size) => size !== 'real');
-const real = (sizes) => sizes.filter((size) => size === 'real');
 const every = (sizes) => sizes;
+const generated = (sizes) => sizes.filter((size) => size !== 'real');
+const largest = (sizes) =>
+  generated(sizes)
+    .sort((a, b) => b - a)
+    .slice(0, 1);
+const real = (sizes, wasNamed) => (wasNamed || sizes.includes('real') ? ['real'] : []);
+const itsOwn = () => [undefined];
 
 /** `libraries` picks, from the sizes asked for, those that a suite runs with. */
 export const SUITES = {
-  startup: { run: startup, libraries: generated, about: 'start to first result, warm and cold; a CLI command' },
+  startup: { run: startup, libraries: generated, about: 'start to first result, warm and cold' },
   reads: { run: reads, libraries: every, about: 'reads and first pages in both MCP eras; context bytes' },
   writes: { run: writes, libraries: generated, about: 'durable writes' },
   memory: { run: memory, libraries: every, about: 'memory of a shim, and of 8 agents with the daemon' },
-  workspaces: { run: workspaces, libraries: generated, about: 'many workspaces, reads after a write, ambient edits' },
+  workspaces: { run: workspaces, libraries: largest, about: 'many workspaces, reads after a write, ambient edits' },
   search: { run: search, libraries: every, about: 'search latency, index build and memory' },
   quality: { run: quality, libraries: real, about: 'nDCG@10, Recall@10 and Hit@1 on public queries' },
   sync: { run: sync, libraries: generated, about: 'push, materialize, an idle sync, and reads meanwhile' },
+  http: { run: http, libraries: generated, about: 'REST and /mcp, with 1 and 64 clients' },
+  tools: { run: tools, libraries: generated, about: 'every other operation through the shim' },
+  commands: { run: commands, libraries: generated, about: 'every other operation through the CLI' },
+  shapes: { run: shapes, libraries: itsOwn, about: 'growth with files, bytes, versions, sessions and more' },
+  rulesync: { run: rulesync, libraries: generated, about: 'beside rulesync, which it installs', onRequest: true },
+  soak: { run: soak, libraries: largest, about: 'many agents while the daemon is killed', onRequest: true },
 };

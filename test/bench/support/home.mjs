@@ -31,7 +31,7 @@ export class Home {
 
   /** Runs a command as a person does, and gives its `stdout` and `ms`. */
   command(args, options) {
-    return run(process.execPath, [CLI, ...args, '--home', this.path], { ...this.options, ...options });
+    return run(process.execPath, [CLI, '--home', this.path, ...args], { ...this.options, ...options });
   }
 
   /** Runs a command with `--json`, and gives its `data` and `ms`. */

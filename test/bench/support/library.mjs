@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { parse } from 'yaml';
 import { generatedSkill } from './generated.mjs';
 import { Home } from './home.mjs';
@@ -10,10 +10,12 @@ import { sharedFolder } from './scratch.mjs';
 /** A prime, so that stepping by it visits every skill, in an order that no cache can foresee. */
 const STRIDE = 7919;
 
-export function writeSkill(folder, name, text) {
-  mkdirSync(join(folder, name), { recursive: true });
-  writeFileSync(join(folder, name, 'SKILL.md'), text);
+export function writeFile(path, content) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content);
 }
+
+export const writeSkill = (folder, name, text) => writeFile(join(folder, name, 'SKILL.md'), text);
 
 /** Skills on disk as `folder/GROUP/NAME/SKILL.md`, and homes that hold them. */
 class Library {

@@ -53,6 +53,8 @@ export class Peer {
   }
 
   #receive(line, at) {
+    // rulesync prints a banner among its messages.
+    if (!line.startsWith('{')) return;
     const { id, result, error } = JSON.parse(line);
     const request = this.#pending.get(id);
     if (!request) return;

@@ -33,8 +33,10 @@ export const sharedFolder = (label) => folderIn('shared', label);
 /** Starts a child that ends with the suite. It sees none of the user's variables, such as NODE_OPTIONS. */
 export function start(command, args, options = {}) {
   const child = spawn(command, args, { cwd: scratchRoot(), env: { PATH: process.env.PATH }, ...options });
-  children.add(child);
-  child.once('exit', () => children.delete(child));
+  // A detached child leads a process group, which ends with it.
+  const target = options.detached ? -child.pid : child.pid;
+  if (child.pid) children.add(target);
+  child.once('exit', () => children.delete(target));
   child.stdin?.on('error', () => {});
   return child;
 }
@@ -61,18 +63,18 @@ export function endSuite() {
   rmSync(join(scratchRoot(), 'suite'), REMOVAL);
 }
 
-function endProcesses() {
-  for (const child of children) child.kill('SIGKILL');
-  // A shim may have been starting a daemon just then, so look until none is left.
-  for (let pids = scratchHomeUsers(); pids.length > 0; pids = scratchHomeUsers()) {
-    for (const pid of pids) {
-      try {
-        process.kill(pid, 'SIGKILL');
-      } catch (error) {
-        if (error.code !== 'ESRCH') throw error;
-      }
-    }
+function kill(pid) {
+  try {
+    process.kill(pid, 'SIGKILL');
+  } catch (error) {
+    if (error.code !== 'ESRCH') throw error;
   }
+}
+
+function endProcesses() {
+  children.forEach(kill);
+  // A shim may have been starting a daemon just then, so look until none is left.
+  for (let pids = scratchHomeUsers(); pids.length > 0; pids = scratchHomeUsers()) pids.forEach(kill);
 }
 
 /** Daemons detach from whoever starts them, so they are known by a home that only this run can have named. */

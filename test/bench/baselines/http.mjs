@@ -1,0 +1,17 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { serve } from './serve.mjs';
+
+const FILLER = Buffer.alloc(1024 * 1024, 'x');
+
+const server = createServer((request, response) => {
+  const body = FILLER.subarray(0, Number(request.url.slice(1)));
+  response.writeHead(200, { 'content-type': 'application/json', 'content-length': body.length }).end(body);
+});
+
+serve({
+  async listen() {
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    return server.address().port;
+  },
+});

@@ -1,0 +1,16 @@
+export function upkeepCommands({ agent, name }) {
+  let sessionId;
+  async function openSession() {
+    ({ sessionId } = (await agent.manage('session.open', { label: name })).data.session);
+  }
+  return [
+    ['start, already running', 'already running'],
+    ['reload', 'Reloaded'],
+    ['logs', 'listening', ['--lines', '10000']],
+    ['workspace link', name, [name]],
+    ['workspace list', name],
+    ['workspace share', 'shared with other', ['other']],
+    ['session list', name, [], { before: openSession }],
+    ['session close', 'Closed', () => [sessionId]],
+  ];
+}
