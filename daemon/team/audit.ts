@@ -7,7 +7,6 @@ import { shorten } from '../paging.ts';
 
 /** The fields that say what a call was about. None of them holds content or a secret. */
 const NAMING_FIELDS = ['ref', 'name', 'id', 'groupId', 'skillId', 'server_id', 'scope', 'from', 'with'];
-const LOGGED_NAMES = 200;
 
 /** These name files of the host, and only its operator can act on them. */
 const HOST_FAULTS: Partial<Record<ErrorCode, string>> = {
@@ -64,7 +63,13 @@ function subjectOf(params: Fields | undefined, result: Fields | undefined): Fiel
     return typeof text === 'string' ? [[field, shorten(text, 200)]] : [];
   });
   const { skill, server, servers, records, outcomes, mcpServers } = result ?? {};
-  const touched = [skill, server, servers, records, outcomes].flat() as ({ ref?: string; name?: string } | undefined)[];
-  const names = [...touched.flatMap((item) => item?.ref ?? item?.name ?? []), ...Object.keys(mcpServers ?? {})];
-  return { asked: Object.fromEntries(named), records: names.length > 0 ? names.slice(0, LOGGED_NAMES) : undefined };
+  const touched = [skill, server, servers, records, outcomes].flat() as (
+    | { ref?: string; name?: string; error?: unknown }
+    | undefined
+  )[];
+  const names = [
+    ...touched.flatMap((item) => (!item?.error && (item?.ref ?? item?.name)) || []),
+    ...Object.keys(mcpServers ?? {}),
+  ];
+  return { asked: Object.fromEntries(named), records: names.length > 0 ? names : undefined };
 }

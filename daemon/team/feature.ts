@@ -30,11 +30,16 @@ export function createTeamFeature(library: Library, call: Call): TeamFeature {
     handlers: {
       'http.enable': async (caller, args) => (await host()).enable(caller, args),
       'http.disable': async () => (await host()).disable(),
-      'token.create': async (_, args) => (await import('./tokens.ts')).createToken(table, args),
+      async 'token.create'(_, args) {
+        const result = await (await import('./tokens.ts')).createToken(table, args);
+        library.log.info({ token: result.id, ...args }, 'token created');
+        return result;
+      },
       'token.list': async () => (await import('./tokens.ts')).listTokens(table),
       async 'token.revoke'(_, args) {
         const result = await (await import('./tokens.ts')).revokeTokens(table, args);
         (await hosting)?.dropEndedTokens();
+        library.log.info({ tokens: result.revoked.map(({ id }) => id) }, 'tokens revoked');
         return result;
       },
       'remote.add': async (caller, args) => (await remote()).add(caller, args),

@@ -54,11 +54,10 @@ async function serve(gate: Gate, route: Route, { req, env: { incoming } }: Conte
   if (route.role !== 'read') requireRole(holder.caller(via, undefined), route.role, `${route.verb} ${route.path}`);
 
   const body = hasBody ? await readBody(incoming, route.maxBodyBytes ?? LIMITS.messageBytes) : undefined;
-  // The token may have been revoked while the body was on its way.
-  if (body) holder.requireActive();
   const isRaw = route.rawType !== undefined && headers['content-type']?.toLowerCase().startsWith(route.rawType);
-  const { workspace_id, ...input }: Input = { ...req.query(), ...(body && !isRaw && parseBody(body)) };
-  const caller = holder.caller(via, workspace_id);
+  const input: Input = body && !isRaw ? { ...req.query(), ...parseBody(body) } : req.query();
+  const caller = holder.caller(via, input.workspace_id);
+  delete input.workspace_id;
   return route.run({
     call: (name, params) => holder.call(caller, name, params as never),
     id: req.param('id') ?? '',

@@ -29,7 +29,12 @@ export class Holder {
     readonly token: StoredToken,
     { call, library }: Services,
   ) {
-    this.call = auditedCall(call, library, token.id);
+    const audited = auditedCall(call, library, token.id);
+    // A token may end while a body is on its way, or between two pages of a bundle.
+    this.call = (caller, name, params) => {
+      this.requireActive();
+      return audited(caller, name, params);
+    };
     setMaxListeners(0, this.ended.signal);
   }
 
@@ -42,14 +47,17 @@ export class Holder {
       throw new SkillgestureError('FORBIDDEN', `This token is only for the workspaces: ${workspaces.join(', ')}.`);
     }
     const key = `${via} ${workspace}`;
+    const known = this.callers.get(key);
+    if (known) return known;
     const kind = via === 'mcp' ? 'agent' : 'person';
-    const caller = this.callers.get(key) ?? { user, role, kind, via, workspace, signal: this.ended.signal };
+    const caller: Caller = { user, role, kind, via, workspace, signal: this.ended.signal };
     this.callers.set(key, caller);
     return caller;
   }
 
   requireActive(): void {
-    if (this.ended.signal.aborted || stateOf(this.token) !== 'active') throw unauthenticated();
+    this.ended.signal.throwIfAborted();
+    if (stateOf(this.token) !== 'active') throw unauthenticated();
   }
 }
 
@@ -59,6 +67,7 @@ export class Gate {
   private readonly limiter: RateLimiterMemory;
   /** By the hash of the token. */
   private readonly holders = new Map<string, Holder>();
+  private closing: SkillgestureError | undefined;
   private expiryCheck: NodeJS.Timeout | undefined;
 
   constructor(
@@ -71,6 +80,7 @@ export class Gate {
 
   /** Requests without a valid token count against their address, so they cannot use up anybody's allowance. */
   async admit(request: IncomingMessage): Promise<Holder> {
+    if (this.closing) throw this.closing;
     this.hosts.check(request.headers);
     const holder = this.identify(request.headers.authorization ?? '');
     try {
@@ -90,13 +100,14 @@ export class Gate {
     for (const [hash, holder] of this.holders) {
       if (this.activeToken(hash)) continue;
       this.holders.delete(hash);
-      holder.ended.abort();
+      holder.ended.abort(unauthenticated());
     }
   }
 
   close(): void {
     clearInterval(this.expiryCheck);
-    for (const holder of this.holders.values()) holder.ended.abort();
+    this.closing = new SkillgestureError('DAEMON_UNAVAILABLE', 'The server is stopping. Try again in a moment.');
+    for (const holder of this.holders.values()) holder.ended.abort(this.closing);
   }
 
   private identify(authorization: string): Holder | undefined {

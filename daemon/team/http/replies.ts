@@ -31,16 +31,13 @@ const STATUSES: Record<ErrorCode, number> = {
   DISK_FULL: 507,
 };
 
-export function json(body: object, status = 200, headers?: Fields): Response {
-  return new Response(JSON.stringify(body), {
-    status,
-    headers: {
-      'content-type': 'application/json',
-      'cache-control': 'no-store',
-      'x-content-type-options': 'nosniff',
-      ...headers,
-    },
-  });
+export function json(body: object, status = 200, more?: Fields): Response {
+  const headers = {
+    'content-type': 'application/json',
+    'cache-control': 'no-store',
+    'x-content-type-options': 'nosniff',
+  };
+  return new Response(JSON.stringify(body), { status, headers: Object.assign(headers, more) });
 }
 
 export function noContent(): Response {

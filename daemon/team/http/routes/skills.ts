@@ -89,7 +89,7 @@ export const SKILL_ROUTES: Route[] = [
     summary: 'Get a skill by its id, name or URL-encoded ref',
     ...over('skills.get', 'name', 'skill_id', 'include_disabled'),
     async run({ call, id, input }) {
-      const result = await call('skills.get', { ...input, skill_id: id, include_disabled: true });
+      const result = await call('skills.get', { skill_id: id, include_disabled: true, ...input });
       return json(result, 200, { etag: etagOf(result.skill.id, result.skill.revision) });
     },
   },
