@@ -1,10 +1,12 @@
 import { SkillgestureError, toWireError } from '../../protocol/errors.ts';
 import type { Args, Result } from '../../protocol/methods.ts';
 import type { Caller } from '../caller.ts';
+import { pace } from '../folders/pace.ts';
 import { summariseSkill } from '../folders/summary.ts';
+import type { LoadedFile } from '../folders/types.ts';
 import type { Library } from '../library.ts';
 import { refOf } from '../registry/precedence.ts';
-import { loadFiles } from '../skills/content.ts';
+import { storedContent } from '../skills/content.ts';
 import { requireWritable } from '../skills/draft.ts';
 import type { SkillRecord } from '../skills/table.ts';
 import { SkillView } from '../skills/view.ts';
@@ -52,18 +54,19 @@ export class ServedRegistry {
     const sizeOf = ({ fields }: SkillRecord): number => skills.filesOf(fields).reduce((sum, { size }) => sum + size, 0);
     const wanted = this.stateOf(first);
     if (!wanted) throw new SkillgestureError('SKILL_NOT_FOUND', `There is no such version of ${refOf(first)} here.`);
-    const contents: Result<'registry.files'>['contents'] = [await toWire(await loadFiles(this.view, wanted))];
+    const attachments: Buffer[] = [];
+    const contents: Result<'registry.files'>['contents'] = [toWire(await this.load(wanted), attachments)];
     let room = PAGE_BYTES - sizeOf(wanted);
     for (const head of others) {
       const state = this.stateOf(head);
       room -= state ? sizeOf(state) : 0;
       if (!state || room < 0) break;
-      contents.push(await toWire(await loadFiles(this.view, state)));
+      contents.push(toWire(await this.load(state), attachments));
     }
-    return { contents };
+    return { contents, attachments };
   }
 
-  async write({ changes }: Args<'registry.write'>): Promise<Result<'registry.write'>> {
+  async write({ changes, attachments }: Args<'registry.write'>): Promise<Result<'registry.write'>> {
     for (const { key } of changes) {
       this.requireReachable(key);
       requireWritable(this.view, key);
@@ -72,7 +75,7 @@ export class ServedRegistry {
     const refusals: (ChangeOutcome | undefined)[] = [];
     for (const change of changes) {
       try {
-        accepted.push(await readChange(change));
+        accepted.push(await readChange(change, attachments));
         refusals.push(undefined);
       } catch (error) {
         if (!(error instanceof SkillgestureError)) throw error;
@@ -81,6 +84,16 @@ export class ServedRegistry {
     }
     const done = await this.local.write(accepted);
     return { outcomes: changes.map(({ key }, at) => ({ ref: refOf(key), ...(refusals[at] ?? done.shift()) })) };
+  }
+
+  private async load(record: SkillRecord): Promise<LoadedFile[]> {
+    const { files, read } = storedContent(this.view.library, record);
+    const loaded: LoadedFile[] = [];
+    for (const file of files) {
+      loaded.push({ ...file, bytes: read(file) });
+      await pace();
+    }
+    return loaded;
   }
 
   /** The state with that content, so a record that has changed since it was listed still gives what was listed. */
@@ -99,9 +112,12 @@ export class ServedRegistry {
   }
 }
 
-async function readChange({ key, expected, skill }: Args<'registry.write'>['changes'][number]): Promise<RecordChange> {
+async function readChange(
+  { key, expected, skill }: Args<'registry.write'>['changes'][number],
+  attachments: Buffer[],
+): Promise<RecordChange> {
   if (!skill) return { key, expected, skill };
-  const files = await fromWire(skill.files);
+  const files = await fromWire(skill.files, attachments);
   // The title stands in for the folder's name, which is what names a skill without frontmatter.
   const summary = await summariseSkill(skill.title.replaceAll('/', '-'), files, []);
   return { key, expected, skill: { ...summary, files, warnings: [] } };

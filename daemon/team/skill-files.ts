@@ -12,7 +12,7 @@ import { parseAddress, requireReadable } from '../skills/lookup.ts';
 import { describeResources } from '../skills/present.ts';
 import { SkillView } from '../skills/view.ts';
 
-/** How much content one answer carries, beyond its first item. Encoding it holds up other callers. */
+/** How much content one answer carries, beyond its first item. Loading it holds up other callers. */
 export const PAGE_BYTES = 2 * 1024 * 1024;
 
 const KINDS = new Map<string | undefined, FileEntry['kind']>([
@@ -55,8 +55,8 @@ export async function skillFiles(library: Library, caller: Caller, args: Args<'s
       content_hash: file.hash,
       mime_type: described[at]?.mimeType ?? 'application/octet-stream',
       executable: file.executable,
-      content_b64: args.content ? read(file).toString('base64') : undefined,
     })),
+    attachments: args.content ? page.map(read) : undefined,
     next_offset: page.length < wanted.length ? args.offset + page.length : undefined,
   };
 }

@@ -1,24 +1,26 @@
+import { SkillgestureError } from '../../protocol/errors.ts';
 import type { WireFiles } from '../../protocol/methods/remote-sync.ts';
 import { byPath, checkSkillFiles, loadedFile } from '../folders/files.ts';
 import { pace } from '../folders/pace.ts';
 import type { LoadedFile } from '../folders/types.ts';
 
-export async function toWire(files: LoadedFile[]): Promise<WireFiles> {
-  const encoded: WireFiles = [];
-  for (const { path, bytes, executable } of files) {
-    encoded.push({ path, content_b64: bytes.toString('base64'), executable });
-    await pace();
-  }
-  return encoded;
+/** Adds the files' bytes to `attachments`. */
+export function toWire(files: LoadedFile[], attachments: Buffer[]): WireFiles {
+  return files.map(({ path, bytes, executable }) => ({ path, executable, attachment: attachments.push(bytes) - 1 }));
 }
 
-/** Takes nothing on trust: the hashes are made here, and the paths and sizes are checked. */
-export async function fromWire(encoded: WireFiles): Promise<LoadedFile[]> {
+/** Takes nothing on trust: the paths and sizes are checked, and the hashes are made here. */
+export async function fromWire(sent: WireFiles, attachments: Buffer[]): Promise<LoadedFile[]> {
+  const found = sent.map(({ path, executable, attachment }) => {
+    const bytes = attachments[attachment];
+    if (bytes) return { path, executable, bytes, size: bytes.length };
+    throw new SkillgestureError('INVALID_INPUT', `There is no attachment ${attachment}.`);
+  });
+  checkSkillFiles(found);
   const files: LoadedFile[] = [];
-  for (const { path, content_b64, executable } of encoded) {
-    files.push(loadedFile(path, Buffer.from(content_b64, 'base64'), executable));
+  for (const { path, bytes, executable } of found.sort(byPath)) {
+    files.push(loadedFile(path, bytes, executable));
     await pace();
   }
-  checkSkillFiles(files);
-  return files.sort(byPath);
+  return files;
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { ERROR_CODES, type ErrorCode } from '../errors.ts';
 import { method } from '../method.ts';
-import { id, isBase64, nothing, skillName, skillScope } from '../values.ts';
+import { count, id, nothing, skillName, skillScope } from '../values.ts';
 
 const MAX_BATCH = 500;
 
@@ -18,13 +18,8 @@ function buildShapes() {
   const shelf = z.object({ workspace: label, user: label });
   const slot = shelf.extend({ group: id, name: id, source: z.enum(['server', 'mirrored']) });
   const head = slot.extend({ contentHash: hash });
-  const files = z.array(
-    z.object({
-      path: z.string().max(4096),
-      content_b64: z.string().refine(isBase64, 'is not base64'),
-      executable: z.boolean(),
-    }),
-  );
+  const files = z.array(z.object({ path: z.string().max(4096), executable: z.boolean(), attachment: count }));
+  const attachments = z.array(z.instanceof(Buffer)).default([]) as z.ZodType<Buffer[], Buffer[] | undefined>;
   const subskill = z.object({ id, title: z.string(), description: z.string(), entry: z.string(), off: z.boolean() });
   const error = z.object({ code: z.enum(Object.keys(ERROR_CODES) as ErrorCode[]), message: z.string() });
   const answers = {
@@ -34,12 +29,12 @@ function buildShapes() {
     'registry.resolved': z.object({
       skills: z.array(head.extend({ description: z.string(), subskills: z.array(subskill) })),
     }),
-    'registry.files': z.object({ contents: z.tuple([files], files) }),
+    'registry.files': z.object({ contents: z.tuple([files], files), attachments }),
     'registry.write': z.object({
       outcomes: z.array(z.object({ ref: z.string(), error: error.optional(), shadowedBy: z.string().optional() })),
     }),
   };
-  return { hash, shelf, slot, head, files, answers };
+  return { hash, shelf, slot, head, files, attachments, answers };
 }
 
 type Shapes = ReturnType<typeof buildShapes>;
@@ -71,9 +66,9 @@ export const remoteSyncMethods = {
 
   /** `expected` is the content hash that the record must have, if it is to exist. No `skill` removes it. */
   'registry.write': method('write', () => {
-    const { slot, hash, files } = registryShapes();
+    const { slot, hash, files, attachments } = registryShapes();
     const skill = z.strictObject({ title: z.string(), files });
     const change = z.strictObject({ key: slot, expected: hash.optional(), skill: skill.optional() });
-    return z.strictObject({ changes: z.array(change).max(MAX_BATCH) });
+    return z.strictObject({ changes: z.array(change).max(MAX_BATCH), attachments });
   }).returns<Answer<'registry.write'>>(),
 };

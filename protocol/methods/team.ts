@@ -31,7 +31,6 @@ export interface FileEntry {
   content_hash: string;
   mime_type: string;
   executable: boolean;
-  content_b64?: string;
 }
 
 export interface SkillFiles {
@@ -44,6 +43,8 @@ export interface SkillFiles {
   /** Of all its files, with their paths and executable bits. */
   bundle_hash: string;
   files: FileEntry[];
+  /** With `content`, the bytes of each of `files`. */
+  attachments?: Buffer[];
   next_offset?: number;
 }
 

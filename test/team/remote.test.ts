@@ -5,8 +5,9 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { hashFiles, loadedFile } from '../../daemon/folders/files.ts';
+import { PARCEL_TYPE, pack } from '../../daemon/team/parcel.ts';
 import { sandbox, skillText, writeFiles } from '../support/sandbox.ts';
-import { base64, teamServer, WORKSPACE } from './team.ts';
+import { teamServer, WORKSPACE } from './team.ts';
 
 const REMOTE = ['--remote', 'team'];
 const deploy = (body) => ({ 'deploy/SKILL.md': skillText('deploy', 'Deploys.', body) });
@@ -27,6 +28,7 @@ test('two homes stay in step through a third, and a two-sided edit is a conflict
   writeFiles(alice.dir, {
     ...deploy('One'),
     'deploy/logo.png': image,
+    'deploy/empty': '',
     'deploy/run.sh': { data: 'true\n', mode: 0o755 },
   });
   expect([(await alice.sync()).code, (await bob.sync()).code]).toEqual([0, 0]);
@@ -124,19 +126,20 @@ test('a remote is tried before it is stored, and its token is sealed', async () 
 });
 
 test("a faulty server's names and paths never reach the disk, and a lost write is not sent again", async () => {
-  const files = [{ path: '../../escaped', content_b64: base64('x'), executable: false }];
+  const files = [{ path: '../../escaped', attachment: 0, executable: false }];
   const contentHash = hashFiles([loadedFile(files[0].path, Buffer.from('x'), false)]);
   const head = { workspace: 'w', user: '', group: 'default', name: 'deploy', source: 'server', contentHash };
   const answers = {
     me: { user: 'alice', role: 'write', workspaces: ['w'] },
     'registry.find': { head },
-    'registry.files': { contents: [files] },
+    'registry.files': { contents: [files], attachments: [Buffer.from('x')] },
     'registry.resolved': { skills: [{ ...head, name: '../escaped', description: '', subskills: [] }] },
   };
   let dropped = 0;
   const mock = createServer((request, response) => {
     const answer = answers[/[^/?]+(?=\?|$)/.exec(request.url)[0]];
-    if (answer) return response.end(JSON.stringify(answer));
+    const { type, parts } = pack(answer ?? {});
+    if (answer) return response.setHeader('content-type', type).end(Buffer.concat(parts));
     dropped++;
     request.socket.destroy();
   }).listen(0, '127.0.0.1');
@@ -151,4 +154,29 @@ test("a faulty server's names and paths never reach the disk, and a lost write i
   expect([readdirSync(box.project), existsSync(join(box.root, 'escaped'))]).toEqual([[], false]);
   const removal = await box.run(['skills', 'remove', 'deploy', ...REMOTE, '--json']);
   expect([removal.json.error.code, dropped]).toEqual(['OUTCOME_UNKNOWN', 1]);
+});
+
+test('the server checks what a push sends, and one bad skill does not stop the others', async () => {
+  const alice = await (await teamServer()).member('alice');
+  const change = (name, ...files) => ({
+    key: { workspace: WORKSPACE, user: '', group: 'default', name, source: 'mirrored' },
+    skill: { title: name, files: files.map(([path, attachment = 0]) => ({ path, attachment, executable: false })) },
+  });
+  const changes = [
+    change('outside', ['SKILL.md'], ['../out']),
+    change('headless', ['notes.md']),
+    change('short', ['SKILL.md', 1]),
+    change('good', ['SKILL.md']),
+  ];
+  const body = Buffer.concat(pack({ changes, attachments: [Buffer.from(skillText('good'))] }).parts);
+  const push = (bytes) => alice.post('/v1/call/registry.write', bytes, { 'content-type': PARCEL_TYPE });
+  for (const cut of [body.subarray(0, -1), body.subarray(0, 20)]) expect((await push(cut)).status).toBe(400);
+  const { outcomes } = (await push(body)).json;
+  expect(outcomes.map(({ error }) => error?.code)).toEqual([
+    'INVALID_INPUT',
+    'INVALID_FOLDER',
+    'INVALID_INPUT',
+    undefined,
+  ]);
+  expect((await alice.get('/v1/skills')).json.skills.map(({ name }) => name)).toEqual(['good']);
 });

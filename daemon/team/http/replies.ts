@@ -1,4 +1,5 @@
 import { type ErrorCode, SkillgestureError } from '../../../protocol/errors.ts';
+import { pack } from '../parcel.ts';
 
 type Fields = Record<string, string>;
 
@@ -31,6 +32,13 @@ const STATUSES: Record<ErrorCode, number> = {
   DISK_FULL: 507,
 };
 
+const NOT_FOR_BROWSERS = {
+  'content-security-policy': "default-src 'none'; sandbox",
+  'cross-origin-resource-policy': 'same-origin',
+  'x-content-type-options': 'nosniff',
+  'cache-control': 'no-store',
+};
+
 export function json(body: object, status = 200, more?: Fields): Response {
   const headers = {
     'content-type': 'application/json',
@@ -38,6 +46,14 @@ export function json(body: object, status = 200, more?: Fields): Response {
     'x-content-type-options': 'nosniff',
   };
   return new Response(JSON.stringify(body), { status, headers: Object.assign(headers, more) });
+}
+
+/** JSON, unless the answer has attachments. */
+export function parcel(answer: object): Response {
+  if (!(answer as { attachments?: Buffer[] }).attachments) return json(answer);
+  const { type, parts, length } = pack(answer);
+  const headers = { 'content-type': type, 'content-length': String(length), ...NOT_FOR_BROWSERS };
+  return new Response(ReadableStream.from(parts.filter((part) => part.length > 0)), { headers });
 }
 
 export function noContent(): Response {
@@ -51,10 +67,7 @@ export function download(body: Buffer | ReadableStream, name: string, type: stri
     headers: {
       'content-type': type,
       'content-disposition': `attachment; filename*=UTF-8''${encoded}`,
-      'content-security-policy': "default-src 'none'; sandbox",
-      'cross-origin-resource-policy': 'same-origin',
-      'x-content-type-options': 'nosniff',
-      'cache-control': 'no-store',
+      ...NOT_FOR_BROWSERS,
       etag,
     },
   });

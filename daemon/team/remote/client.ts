@@ -5,6 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { ERROR_CODES, errnoOf, messageOf, SkillgestureError, type WireError } from '../../../protocol/errors.ts';
 import { parseJson } from '../../../protocol/replies.ts';
 import { MAX_TRANSFER_BYTES, readBody } from '../body.ts';
+import { PARCEL_TYPE, pack, unpack } from '../parcel.ts';
 
 const CONNECT_MS = 10_000;
 const SILENCE_MS = 60_000;
@@ -22,10 +23,12 @@ export interface Endpoint {
   ca?: string;
 }
 
+type Answer = { error?: Partial<WireError> } | null | undefined;
+
 interface Exchange {
   path: string;
   /** Makes it a POST. */
-  body?: unknown;
+  body?: object;
   changes: boolean;
   signal: AbortSignal;
 }
@@ -33,9 +36,8 @@ interface Exchange {
 /** One JSON exchange with a team server. Redirects are not followed, and nothing that may have run is sent twice. */
 export async function exchange(endpoint: Endpoint, request: Exchange): Promise<object> {
   for (let waits = 0; ; waits++) {
-    const { response, text } = await send(endpoint, request);
+    const { response, answer } = await send(endpoint, request);
     const { statusCode: status = 0, headers } = response;
-    const answer = parseJson(text) as { error?: Partial<WireError> } | null | undefined;
     if (status === 200 && answer && typeof answer === 'object') return answer;
     if (status === 429 && waits < RATE_LIMIT_WAITS) {
       const seconds = Math.min(Number(headers['retry-after']) || 1, LONGEST_WAIT_SECONDS);
@@ -53,12 +55,13 @@ export async function exchange(endpoint: Endpoint, request: Exchange): Promise<o
   }
 }
 
-async function send(endpoint: Endpoint, request: Exchange): Promise<{ response: IncomingMessage; text: string }> {
+async function send(endpoint: Endpoint, request: Exchange): Promise<{ response: IncomingMessage; answer: Answer }> {
   const { path, body, changes, signal } = request;
+  const { type, parts, length } = body ? pack(body) : { type: 'application/json', parts: [], length: 0 };
   const isSecure = endpoint.url.startsWith('https:');
   const outgoing = (isSecure ? httpsRequest : httpRequest)(endpoint.url + path, {
     method: body === undefined ? 'GET' : 'POST',
-    headers: { authorization: `Bearer ${endpoint.token}`, 'content-type': 'application/json' },
+    headers: { authorization: `Bearer ${endpoint.token}`, 'content-type': type, 'content-length': length },
     agent: isSecure ? agents.https : agents.http,
     ca: endpoint.ca,
     timeout: CONNECT_MS,
@@ -74,11 +77,14 @@ async function send(endpoint: Endpoint, request: Exchange): Promise<{ response: 
       outgoing.reusedSocket ? onConnected() : socket.once(isSecure ? 'secureConnect' : 'connect', onConnected),
     )
     .on('timeout', () => outgoing.destroy(new Error('it did not answer in time')))
-    .on('error', () => {})
-    .end(JSON.stringify(body));
+    .on('error', () => {});
+  for (const part of parts) outgoing.write(part);
+  outgoing.end();
   try {
     const [response] = (await once(outgoing, 'response')) as [IncomingMessage];
-    return { response, text: (await readBody(response, MAX_TRANSFER_BYTES)).toString() };
+    const bytes = await readBody(response, MAX_TRANSFER_BYTES);
+    const answer = response.headers['content-type'] === PARCEL_TYPE ? unpack(bytes) : parseJson(bytes.toString());
+    return { response, answer: answer as Answer };
   } catch (error) {
     outgoing.destroy();
     const advice = /CERT|SIGNATURE/.test(errnoOf(error) ?? '')

@@ -28,6 +28,7 @@ export class RemoteRegistry implements SkillRegistry {
   private readonly places = new WeakMap<RecordHead, { listing: RecordHead[]; at: number }>();
   /** The last answer to `registry.files`, by content hash. */
   private fetched = new Map<string, WireFiles>();
+  private attachments: Buffer[] = [];
   private readAhead = 1;
   /** A run goes on after a skill fails, and must not wait for a dead server once for each. */
   private outage: unknown;
@@ -64,7 +65,7 @@ export class RemoteRegistry implements SkillRegistry {
 
   async files(head: RecordHead): Promise<LoadedFile[]> {
     if (!this.fetched.has(head.contentHash)) await this.fetchFrom(head);
-    const files = await fromWire(this.fetched.get(head.contentHash) ?? []);
+    const files = await fromWire(this.fetched.get(head.contentHash) ?? [], this.attachments);
     if (hashFiles(files) === head.contentHash) return files;
     throw this.malformed(`the files of ${refOf(head)} do not match their hash`);
   }
@@ -73,12 +74,14 @@ export class RemoteRegistry implements SkillRegistry {
     const outcomes = new Map<RecordChange, ChangeOutcome | undefined>();
     for (const workspace of new Set(changes.map(({ key }) => key.workspace))) {
       const batch = changes.filter(({ key }) => key.workspace === workspace);
-      const encoded = [];
-      for (const { key, expected, skill } of batch) {
-        const sent = skill && { title: skill.title, files: await toWire(skill.files) };
-        encoded.push({ key: slotOf(key), expected, skill: sent });
-      }
-      const answer = await this.ask('registry.write', { changes: encoded } as Params<'registry.write'>, { workspace });
+      const attachments: Buffer[] = [];
+      const sent = batch.map(({ key, expected, skill }) => ({
+        key: slotOf(key),
+        expected,
+        skill: skill && { title: skill.title, files: toWire(skill.files, attachments) },
+      }));
+      const params = { changes: sent, attachments } as Params<'registry.write'>;
+      const answer = await this.ask('registry.write', params, { workspace });
       for (const [at, change] of batch.entries()) outcomes.set(change, answer.outcomes[at]);
     }
     return changes.map((change) => outcomes.get(change) ?? { error: toWireError(this.malformed('it is too short')) });
@@ -89,8 +92,9 @@ export class RemoteRegistry implements SkillRegistry {
     const { listing = [head], at = 0 } = this.places.get(head) ?? {};
     const wanted = listing.slice(at, at + this.readAhead);
     const heads = wanted.map((each) => ({ ...slotOf(each), contentHash: each.contentHash }));
-    const { contents } = await this.ask('registry.files', { heads } as Params<'registry.files'>, head);
+    const { contents, attachments } = await this.ask('registry.files', { heads } as Params<'registry.files'>, head);
     this.fetched = new Map(contents.map((files, index) => [wanted[index]?.contentHash ?? '', files]));
+    this.attachments = attachments;
     this.readAhead = Math.min(this.readAhead * 2, MAX_READ_AHEAD);
   }
 

@@ -64,7 +64,12 @@ export class Remotes {
     const query = workspace === undefined ? '' : `?workspace_id=${encodeURIComponent(workspace)}`;
     return exchange(
       { name, url, ca, token: this.vault.open(sealedToken) },
-      { path: `/v1/call/${method}${query}`, body: params ?? {}, changes: isWrite(method), signal: caller.signal },
+      {
+        path: `/v1/call/${method}${query}`,
+        body: (params ?? {}) as object,
+        changes: isWrite(method),
+        signal: caller.signal,
+      },
     );
   }
 

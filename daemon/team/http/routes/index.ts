@@ -1,9 +1,10 @@
 import { BUILD } from '../../../../protocol/build.ts';
 import { METHODS, type MethodName } from '../../../../protocol/methods.ts';
 import { MAX_TRANSFER_BYTES } from '../../body.ts';
+import { PARCEL_TYPE, unpack } from '../../parcel.ts';
 import { openApiDocument } from '../openapi.ts';
-import { json } from '../replies.ts';
-import { plainly, type Route } from '../route.ts';
+import { json, parcel } from '../replies.ts';
+import { over, type Route } from '../route.ts';
 import { SERVER_ROUTES } from './servers.ts';
 import { SKILL_FILE_ROUTES } from './skill-files.ts';
 import { SKILL_ROUTES } from './skills.ts';
@@ -17,8 +18,9 @@ const OPERATION_ROUTES = (Object.keys(METHODS) as MethodName[])
       path: `/v1/call/${name}`,
       summary: `Call the operation ${name}`,
       via: 'remote',
-      maxBodyBytes: name === 'registry.write' ? MAX_TRANSFER_BYTES : undefined,
-      ...plainly(name),
+      ...over(name),
+      ...(name === 'registry.write' && { rawType: PARCEL_TYPE, maxBodyBytes: MAX_TRANSFER_BYTES }),
+      run: async ({ call, input, bytes }) => parcel(await call(name, bytes ? unpack(bytes) : input)),
     }),
   );
 

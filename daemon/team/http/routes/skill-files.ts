@@ -14,6 +14,8 @@ import { hash, syncVerdict } from './shared.ts';
 import { editSkill, written } from './skill-edits.ts';
 
 const PLAIN_TEXT = 'text/plain; charset=utf-8';
+/** A multiple of three, so that the encoded pieces join up. */
+const BASE64_STEP = 3 * 256 * 1024;
 const BYTES = 'application/octet-stream';
 
 const scope = skillScope.optional();
@@ -28,8 +30,10 @@ const fileInput = z.strictObject({
 });
 const syncInput = z.strictObject({ manifest_hash: hash, bundle_hash: hash, base_hash: hash });
 
-function bytesOf(file: FileEntry | undefined): Buffer {
-  return Buffer.from(file?.content_b64 ?? '', 'base64');
+type FileWithBytes = [FileEntry, Buffer];
+
+function bytesAt({ attachments }: SkillFiles, index: number): Buffer {
+  return attachments?.[index] ?? Buffer.alloc(0);
 }
 
 function readFile({ call, id, input }: RouteRequest, path: string): Promise<SkillFiles> {
@@ -37,9 +41,9 @@ function readFile({ call, id, input }: RouteRequest, path: string): Promise<Skil
 }
 
 /** Every file of the revision that `first` is a page of, loading a page only when it is needed. */
-async function* allFiles({ call }: RouteRequest, first: SkillFiles): AsyncGenerator<FileEntry> {
+async function* allFiles({ call }: RouteRequest, first: SkillFiles): AsyncGenerator<FileWithBytes> {
   for (let page = first; ; ) {
-    yield* page.files;
+    for (const [at, file] of page.files.entries()) yield [file, bytesAt(page, at)];
     if (page.next_offset === undefined) return;
     page = await call('skills.files', {
       name: first.id,
@@ -50,17 +54,23 @@ async function* allFiles({ call }: RouteRequest, first: SkillFiles): AsyncGenera
   }
 }
 
-async function* ndjson(files: AsyncIterable<FileEntry>): AsyncGenerator<Buffer> {
-  for await (const file of files) yield Buffer.from(`${JSON.stringify(file)}\n`);
+async function* ndjson(files: AsyncIterable<FileWithBytes>): AsyncGenerator<Buffer> {
+  for await (const [file, bytes] of files) {
+    yield Buffer.from(`${JSON.stringify(file).slice(0, -1)},"content_b64":"`);
+    for (let start = 0; start < bytes.length; start += BASE64_STEP) {
+      yield Buffer.from(bytes.toString('base64', start, start + BASE64_STEP));
+    }
+    yield Buffer.from('"}\n');
+  }
 }
 
-async function tarball(folder: string, files: AsyncIterable<FileEntry>): Promise<ReadableStream> {
+async function tarball(folder: string, files: AsyncIterable<FileWithBytes>): Promise<ReadableStream> {
   const { readable, controller } = (await import('modern-tar')).createTarPacker();
   const pack = async (): Promise<void> => {
-    for await (const file of files) {
+    for await (const [file, bytes] of files) {
       const header = { name: `${folder}/${file.path}`, size: file.size_bytes, mode: file.executable ? 0o755 : 0o644 };
       const writer = controller.add({ ...header, type: 'file' }).getWriter();
-      await writer.write(bytesOf(file));
+      await writer.write(bytes);
       await writer.close();
     }
     controller.finalize();
@@ -110,8 +120,9 @@ export const SKILL_FILE_ROUTES: Route[] = [
     input: () => readInput,
     produces: ['text/markdown'],
     async run(request) {
-      const { id, revision, name, description, files } = await readFile(request, 'SKILL.md');
-      const text = decodeText(bytesOf(files[0]));
+      const found = await readFile(request, 'SKILL.md');
+      const { id, revision, name, description } = found;
+      const text = decodeText(bytesAt(found, 0));
       const rendered = hasHeader(text) ? text : setHeaderFields(text, { name, description });
       return download(Buffer.from(rendered), 'SKILL.md', 'text/markdown; charset=utf-8', etagOf(id, revision));
     },
@@ -149,8 +160,9 @@ export const SKILL_FILE_ROUTES: Route[] = [
     input: () => readInput,
     produces: ['text/plain', BYTES],
     async run(request) {
-      const { id, revision, files } = await readFile(request, request.path);
-      const bytes = bytesOf(files[0]);
+      const found = await readFile(request, request.path);
+      const { id, revision } = found;
+      const bytes = bytesAt(found, 0);
       return download(bytes, basename(request.path), isUtf8(bytes) ? PLAIN_TEXT : BYTES, etagOf(id, revision));
     },
   },
