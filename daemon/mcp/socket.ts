@@ -2,13 +2,11 @@ import type { Socket } from 'node:net';
 import { isJSONRPCRequest, type JSONRPCMessage, type McpServer, type Transport } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { RequestId } from '../../protocol/replies.ts';
-import { shorten } from '../paging.ts';
 import { onSkillsChanged } from '../skills/changes.ts';
-import { isObject, type Message, Wire } from '../socket/wire.ts';
+import { type Message, Wire } from '../socket/wire.ts';
+import { envelopeOf, noteClientName } from './envelope.ts';
 import { createMcpServer } from './server.ts';
 import { type AgentContext, callTool } from './toolbox.ts';
-
-const META = 'io.modelcontextprotocol/';
 
 /** A tool call that the SDK has checked and answered. */
 interface Precedent {
@@ -72,19 +70,4 @@ export function serveMcp(socket: Socket, agent: AgentContext): void {
     return server;
   };
   serveStdio(factory, { transport });
-}
-
-/** What the SDK's answer depends on, besides the tool's own result. Nothing for a call that is not of the plain form. */
-function envelopeOf(params: Message['params']): string | undefined {
-  const { name, arguments: input = {}, _meta: meta = {}, ...others } = params ?? {};
-  if (typeof name !== 'string' || !isObject(input) || !isObject(meta) || Object.keys(others).length > 0)
-    return undefined;
-  return JSON.stringify([meta[`${META}protocolVersion`], meta[`${META}clientCapabilities`], meta[`${META}clientInfo`]]);
-}
-
-/** The history names the agent that made each change. */
-function noteClientName({ caller }: AgentContext, params: Message['params']): void {
-  const info = params?.clientInfo ?? (isObject(params?._meta) ? params._meta[`${META}clientInfo`] : undefined);
-  if (isObject(info) && typeof info.name === 'string')
-    caller.via = `agent ${shorten(info.name.replace(/\p{C}/gu, ''), 60)}`;
 }

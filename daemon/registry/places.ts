@@ -4,9 +4,10 @@ import type { Database } from 'lmdb';
 import { SkillgestureError } from '../../protocol/errors.ts';
 import type { Association, Session } from '../../protocol/methods/sessions.ts';
 import { type Caller, requireLocal } from '../caller.ts';
+import type { Shelf } from '../store/records.ts';
 import type { Store } from '../store/store.ts';
 import { type Checkout, derivedWorkspaces, findCheckout, pathKey } from './checkout.ts';
-import type { Place, Viewpoint } from './precedence.ts';
+import { type Place, shelvesOf, type Viewpoint } from './precedence.ts';
 
 /** How long a connection may go on using what git's files said, as when a remote is added under a running agent. */
 const CHECKOUT_TRUST_MS = 2000;
@@ -16,6 +17,7 @@ const NOWHERE = 'no-folder';
 export interface CallerViewpoint extends Viewpoint {
   places: [Place, ...Place[]];
   session?: Session;
+  shelves: Shelf[];
   /** Equal for two viewpoints that see the same stored records. */
   key: string;
 }
@@ -78,7 +80,13 @@ export class Places extends EventEmitter<{ committed: [] }> {
     const [first, ...others] = folders.map((folder) => this.place(folder, caller.workspace));
     const places: [Place, ...Place[]] = [first ?? this.place(undefined, caller.workspace), ...others];
     const seen = places.map((place) => [place.workspaces, place.sharedFrom, [...place.associated]]);
-    const viewpoint = { user: caller.user, places, session, key: JSON.stringify([caller.user, seen]) };
+    const viewpoint = {
+      user: caller.user,
+      places,
+      session,
+      shelves: shelvesOf({ user: caller.user, places }),
+      key: JSON.stringify([caller.user, seen]),
+    };
     this.remembered.set(caller, { sessionId, viewpoint, until: now + CHECKOUT_TRUST_MS });
     return viewpoint;
   }

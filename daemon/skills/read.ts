@@ -81,9 +81,12 @@ export async function getSkill(view: SkillView, args: Args<'skills.get'>): Promi
   const others = subskill ? resourcesOf(seen.record.fields, content.files, subskill) : content.files;
   const files = await describeResources(others.filter((file) => file.path !== entry));
   const listed = takePage(files, (file) => file, roomFor(view.caller) / 3).page;
-  const skill = {
-    ...listEntry(view, seen),
-    ...(subskill && { ref: `${refOf(seen.record)}/${subskill.id}`, name: subskill.id, version: subskill.version }),
+  const asSubskill = subskill && {
+    ref: `${refOf(seen.record)}/${subskill.id}`,
+    name: subskill.id,
+    version: subskill.version,
+  };
+  const skill = Object.assign(listEntry(view, seen), asSubskill, {
     title: shorten(title, 200),
     description: shorten(description, DESCRIPTION_CHARS),
     revision: seen.record.revision,
@@ -91,13 +94,13 @@ export async function getSkill(view: SkillView, args: Args<'skills.get'>): Promi
     filesOmitted: files.length - listed.length || undefined,
     subskills: subskill ? undefined : activeSubskills(view, seen),
     path: await runnablePath(view, node),
-  };
+  });
   const { content: body, nextOffset } = pageOfText(
     splitFrontmatter(markdownOf(node)).body,
     args,
     roomFor(view.caller, skill),
   );
-  return { skill: { ...skill, body }, nextOffset };
+  return { skill: Object.assign(skill, { body }), nextOffset };
 }
 
 export async function getSkillFile(view: SkillView, args: Args<'skills.getFile'>): Promise<Result<'skills.getFile'>> {
@@ -162,7 +165,7 @@ async function runnablePath(
   const hasOtherFiles = content.files.length > 1 + record.fields.subskills.length;
   if (!view.caller.local || !(record.fields.dir || hasOtherFiles)) return undefined;
   const folder = record.fields.dir ?? (await extractSkill(view.library.home, record, content));
-  return subskill ? join(folder, folderOf(subskill).slice(0, -1)) : folder;
+  return folder && subskill ? join(folder, folderOf(subskill).slice(0, -1)) : folder;
 }
 
 async function readResource(

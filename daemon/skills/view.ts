@@ -7,7 +7,7 @@ import { isInside } from '../folders/find.ts';
 import type { Library } from '../library.ts';
 import { compareKeys, mergeSorted } from '../registry/order.ts';
 import type { CallerViewpoint } from '../registry/places.ts';
-import { type Ranked, rank, refOf, resolve, shelvesOf, skillTier } from '../registry/precedence.ts';
+import { type Ranked, rank, refOf, resolve, skillTier } from '../registry/precedence.ts';
 import { describeOff } from '../registry/switches.ts';
 import type { Shelf } from '../store/records.ts';
 import { nameInTreeKey, type SkillRecord, treeKey } from './table.ts';
@@ -30,7 +30,7 @@ export class SkillView {
     /** The folders on disk that hold a skill, or a problem. */
     readonly roots: AmbientRoot[],
   ) {
-    this.shelves = shelvesOf(viewpoint);
+    this.shelves = viewpoint.shelves;
   }
 
   static async open(library: Library, caller: Caller, sessionId?: string): Promise<SkillView> {

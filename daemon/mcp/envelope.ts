@@ -1,0 +1,20 @@
+import { shorten } from '../paging.ts';
+import { isObject, type Message } from '../socket/wire.ts';
+import type { AgentContext } from './toolbox.ts';
+
+const META = 'io.modelcontextprotocol/';
+
+/** What the SDK's answer depends on, besides the tool's own result. Nothing for a call that is not of the plain form. */
+export function envelopeOf(params: Message['params']): string | undefined {
+  const { name, arguments: input = {}, _meta: meta = {}, ...others } = params ?? {};
+  if (typeof name !== 'string' || !isObject(input) || !isObject(meta) || Object.keys(others).length > 0)
+    return undefined;
+  return JSON.stringify([meta[`${META}protocolVersion`], meta[`${META}clientCapabilities`], meta[`${META}clientInfo`]]);
+}
+
+/** The history names the agent that made each change. */
+export function noteClientName({ caller }: AgentContext, params: Message['params']): void {
+  const info = params?.clientInfo ?? (isObject(params?._meta) ? params._meta[`${META}clientInfo`] : undefined);
+  if (isObject(info) && typeof info.name === 'string')
+    caller.via = `agent ${shorten(info.name.replace(/\p{C}/gu, ''), 60)}`;
+}
