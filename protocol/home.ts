@@ -5,8 +5,15 @@ export const HOME_FILES = {
   socket: 'daemon.sock',
   startLock: 'start.lock',
   install: 'install.json',
+  service: 'service.json',
   store: 'store.mdb',
+  key: 'secret.key',
+  keyId: 'vault.id',
+  backups: 'backups',
+  /** A checked backup, which the next daemon to start puts in place. */
+  restore: 'restore',
   cache: 'cache',
+  extracted: 'cache/skills',
   logs: 'logs',
   log: 'logs/daemon.log',
 } as const;

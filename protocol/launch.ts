@@ -1,12 +1,16 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { BUILD, isNewer } from './build.ts';
+import { freeBytes } from './disk.ts';
 import { SkillgestureError } from './errors.ts';
 import type { Install } from './hello.ts';
 import { homePath } from './home.ts';
 import { parseJson } from './replies.ts';
+import { runManager, type Service } from './service.ts';
+import { dial } from './socket.ts';
 
 const START_TIMEOUT_MS = 25_000;
+const MANAGER_PATIENCE_MS = 3000;
 
 /** The daemon outlives the agent that starts it, so it must not keep that agent's keys. */
 const INHERITED_VARIABLES = ['HOME', 'USER', 'LOGNAME', 'PATH', 'LANG', 'LC_ALL', 'TZ', 'NODE_EXTRA_CA_CERTS'];
@@ -17,8 +21,37 @@ export function ownInstall(): Install {
   return { ...BUILD, node: process.execPath, script };
 }
 
-/** Starts a detached daemon, and settles once it listens, has found another one there, or has failed. */
-export function launchDaemon(home: string): Promise<void> {
+let askedManagerAt = 0;
+
+/** Settles once a daemon listens: the service's if there is one that works, else a detached one. */
+export async function launchDaemon(home: string): Promise<void> {
+  const service = installedService(home);
+  // A manager does not say why a daemon failed, so the attempt after a fruitless one is our own.
+  if (service && Date.now() - askedManagerAt > MANAGER_PATIENCE_MS) {
+    askedManagerAt = Date.now();
+    if (await startService(home, service)) return;
+  }
+  await spawnDaemon(home);
+}
+
+export function installedService(home: string): Service | undefined {
+  const service = readNote<Service>(homePath(home, 'service'));
+  return Array.isArray(service?.start) ? service : undefined;
+}
+
+/** False if the manager refuses, or no daemon listens soon after. */
+export async function startService(home: string, { start, node, script }: Service): Promise<boolean> {
+  let accepted = false;
+  if (existsSync(node) && existsSync(script)) for (const command of start) accepted = (await runManager(command)).ok;
+  for (const deadline = Date.now() + MANAGER_PATIENCE_MS; accepted && Date.now() < deadline; ) {
+    if ((await dial(home).catch(() => undefined))?.destroy()) return true;
+    await new Promise((resolve) => setTimeout(resolve, 10));
+  }
+  return false;
+}
+
+/** Settles once the daemon listens, has found another one there, or has failed. */
+function spawnDaemon(home: string): Promise<void> {
   const { node, script } = newestInstall(home);
   const child = process.getBuiltinModule('node:child_process').spawn(node, [script, '--home', home], {
     cwd: '/',
@@ -50,14 +83,19 @@ export function launchDaemon(home: string): Promise<void> {
 }
 
 /** An old shim that finds no daemon starts the newest one that this home has seen, so it never downgrades it. */
-function newestInstall(home: string): Install {
+export function newestInstall(home: string): Install {
   const own = ownInstall();
-  const file = homePath(home, 'install');
-  const last = existsSync(file) ? (parseJson(readFileSync(file, 'utf8')) as Install | undefined) : undefined;
+  const last = readNote<Install>(homePath(home, 'install'));
   return last?.version && isNewer(last, own) && existsSync(last.script) && existsSync(last.node) ? last : own;
 }
 
+function readNote<Note>(file: string): Note | undefined {
+  return existsSync(file) ? (parseJson(readFileSync(file, 'utf8')) as Note | undefined) : undefined;
+}
+
 function describeCrash(home: string, signal: string): string {
+  // LMDB maps its lock files, and the system ends a process that touches a page for which there is no room.
+  if (signal === 'SIGBUS' && freeBytes(home) === 0) return `the disk that holds ${home} is full. Free some space.`;
   if (signal === 'SIGBUS' || signal === 'SIGSEGV') {
     return `it died of ${signal}, which means that ${homePath(home, 'store')} is cut short or damaged. Run \`skillgesture restore FILE\` with a backup.`;
   }

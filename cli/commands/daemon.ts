@@ -1,10 +1,10 @@
-import { once } from 'node:events';
 import { type Command, Option } from 'commander';
-import { connectIfRunning, connectOrStart } from '../../protocol/connect.ts';
+import { connectOrStart } from '../../protocol/connect.ts';
 import { formatBytes } from '../../protocol/limits.ts';
 import type { Status } from '../../protocol/methods/daemon.ts';
 import { controlClient } from '../client.ts';
 import { addCommand, EXIT, numberOption } from '../command.ts';
+import { connectIfAwake, stopDaemon } from '../running.ts';
 import { paint, plural, problemLine, table } from '../terminal.ts';
 
 const LISTED_PROBLEMS = 20;
@@ -15,7 +15,7 @@ export function addDaemonCommands(program: Command): void {
     summary: 'Show the daemon, its agents, watches and problems. Exits 3 if none runs',
     example: 'status --json',
     async run({ home }) {
-      const connection = await connectIfRunning(home, { channel: 'control' });
+      const connection = await connectIfAwake(home);
       if (!connection) {
         const text = (): string[] => [`No daemon is running for ${home}. The next agent or command starts one.`];
         return {
@@ -73,18 +73,6 @@ export function addDaemonCommands(program: Command): void {
     ],
     run: async ({ home, json, options }) => (await import('../logs.ts')).showLogs(home, { ...options, json }),
   });
-}
-
-/** Settles once the daemon has closed its store and its socket, with the pid that it had. */
-export async function stopDaemon(home: string): Promise<number | undefined> {
-  const connection = await connectIfRunning(home, { channel: 'control' });
-  if (!connection) return undefined;
-  const closed = once(connection.socket, 'close').catch(() => {});
-  // Losing the connection is as good as an answer.
-  await controlClient(connection)('daemon.stop', {}).catch(() => {});
-  await closed;
-  (await connectIfRunning(home, { channel: 'control' }))?.socket.destroy();
-  return connection.pid;
 }
 
 function describeStatus(status: Status): (string | false)[] {

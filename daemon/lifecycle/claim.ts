@@ -1,10 +1,12 @@
 import { once } from 'node:events';
 import { chmodSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
-import { open } from 'lmdb';
+import { open, type RootDatabase } from 'lmdb';
+import { diskFull, freeBytes } from '../../protocol/disk.ts';
 import { errnoOf, messageOf, SkillgestureError } from '../../protocol/errors.ts';
 import { HOME_FILES, homePath } from '../../protocol/home.ts';
 import { dial } from '../../protocol/socket.ts';
+import { ACTIVATION_FD } from './managed.ts';
 
 export interface Listener {
   /** Starts handing over connections, beginning with those that arrived while the daemon was loading. */
@@ -18,10 +20,11 @@ export interface Listener {
  * Makes this process the home's one daemon, or finds that another is. Probing, clearing a stale socket and binding
  * happen inside a write transaction on a small database of its own: the system frees that lock if its holder dies.
  */
-export async function claimSocket(home: string): Promise<Listener | undefined> {
+export async function claimSocket(home: string, isActivated: boolean): Promise<Listener | undefined> {
   enterHome(home);
-  const settings = { noSubdir: true, noSync: true, permissionsMode: 0o600 };
-  const lock = open({ path: homePath(home, 'startLock'), ...settings });
+  // systemd holds the socket, and runs one daemon for it.
+  if (isActivated) return listen(home, ACTIVATION_FD);
+  const lock = openLock(home);
   let listener: Listener | undefined;
   try {
     await lock.transactionSync(async () => {
@@ -31,6 +34,18 @@ export async function claimSocket(home: string): Promise<Listener | undefined> {
     await lock.close();
   }
   return listener;
+}
+
+function openLock(home: string): RootDatabase {
+  const settings = { path: homePath(home, 'startLock'), noSubdir: true, noSync: true, permissionsMode: 0o600 };
+  try {
+    return open(settings);
+  } catch {
+    if (freeBytes(home) === 0) throw diskFull(home, 'nothing can be stored');
+    // It holds no data and is never flushed, so a power cut may well leave it unreadable.
+    rmSync(settings.path, { force: true });
+    return open(settings);
+  }
 }
 
 /** From inside the home, the socket's address is short however long the home's path is. */
@@ -55,15 +70,17 @@ async function isAnswered(home: string): Promise<boolean> {
   }
 }
 
-async function listen(home: string): Promise<Listener> {
+async function listen(home: string, fd?: number): Promise<Listener> {
   const early: Socket[] = [];
   let serve = (socket: Socket): void => void early.push(socket);
   const server = createServer({ pauseOnConnect: true, allowHalfOpen: true }, (socket) => {
     serve(socket.on('error', () => socket.destroy()));
   });
-  rmSync(HOME_FILES.socket, { force: true });
-  await once(server.listen({ path: HOME_FILES.socket, backlog: 1024 }), 'listening');
-  chmodSync(HOME_FILES.socket, 0o600);
+  if (fd === undefined) {
+    rmSync(HOME_FILES.socket, { force: true });
+    await once(server.listen({ path: HOME_FILES.socket, backlog: 1024 }), 'listening');
+    chmodSync(HOME_FILES.socket, 0o600);
+  } else await once(server.listen({ fd }, 1024), 'listening');
   const inodeNow = (): number | undefined => statSync(homePath(home, 'socket'), { throwIfNoEntry: false })?.ino;
   const inode = inodeNow();
   const isReachable = (): boolean => inodeNow() === inode;

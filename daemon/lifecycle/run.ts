@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { BUILD } from '../../protocol/build.ts';
 import type { Install } from '../../protocol/hello.ts';
@@ -12,7 +12,7 @@ import { Store } from '../store/store.ts';
 import type { Listener } from './claim.ts';
 import { openLog } from './log.ts';
 
-const SOCKET_CHECK_MS = 1000;
+const FILE_CHECK_MS = 1000;
 /** How long the calls under way may hold up a shutdown. */
 const DRAIN_MS = 5000;
 
@@ -20,7 +20,8 @@ const DRAIN_MS = 5000;
 export async function runDaemon(home: string, listener: Listener): Promise<void> {
   const { log, close: closeLog } = openLog(home);
   try {
-    const store = Store.open(home);
+    if (existsSync(homePath(home, 'restore'))) (await import('../maintenance/swap.ts')).swapInRestored(home, log);
+    const store = await Store.open(home);
     const library = openLibrary(store, log);
     await importLegacyAtFirstStart(library);
 
@@ -48,7 +49,10 @@ export async function runDaemon(home: string, listener: Listener): Promise<void>
       log.fatal({ err: error }, 'uncaught exception');
       stop('a fault', 1);
     });
-    setInterval(() => listener.isReachable() || stop('its socket was deleted or replaced'), SOCKET_CHECK_MS);
+    setInterval(() => {
+      if (!listener.isReachable()) stop('its socket was deleted or replaced');
+      else if (!store.isInPlace()) stop('its store was deleted or replaced');
+    }, FILE_CHECK_MS);
 
     rememberInstall(home, ownInstall());
     listener.accept((socket) => void connections.serve(socket));
@@ -56,7 +60,6 @@ export async function runDaemon(home: string, listener: Listener): Promise<void>
     daemon.start();
   } catch (error) {
     log.fatal({ err: error }, 'could not start');
-    listener.close();
     await closeLog();
     throw error;
   }

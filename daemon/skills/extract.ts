@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync, utimesSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { homePath } from '../../protocol/home.ts';
@@ -6,21 +6,39 @@ import { hashFiles } from '../folders/files.ts';
 import type { SkillContent } from './content.ts';
 import type { SkillRecord } from './table.ts';
 
-const underWay = new Map<string, Promise<void>>();
+const MARK_USE_EVERY_MS = 60_000;
+const TRIM_EVERY_BYTES = 64 * 1024 * 1024;
 
-export function extractionFolder(home: string): string {
-  return join(homePath(home, 'cache'), 'skills');
-}
+const underWay = new Map<string, Promise<void>>();
+let writtenSinceTrim = 0;
 
 /** A read-only copy of a stored skill from which its scripts can run. It is written once for each content hash. */
 export async function extractSkill(home: string, record: SkillRecord, content: SkillContent): Promise<string> {
-  const folder = join(extractionFolder(home), (record.fields.contentHash ?? hashFiles(content.files)).slice(0, 24));
-  if (!existsSync(join(folder, record.fields.entry))) {
+  const folder = join(
+    homePath(home, 'extracted'),
+    (record.fields.contentHash ?? hashFiles(content.files)).slice(0, 24),
+  );
+  if (existsSync(join(folder, record.fields.entry))) markUsed(folder);
+  else {
     const writing = underWay.get(folder) ?? writeWhole(folder, content).finally(() => underWay.delete(folder));
     underWay.set(folder, writing);
     await writing;
+    trimIfGrown(home, content);
   }
   return folder;
+}
+
+/** The cache drops first the folders with the oldest modification time. */
+function markUsed(folder: string): void {
+  const now = new Date();
+  if (now.getTime() - statSync(folder).mtimeMs > MARK_USE_EVERY_MS) utimesSync(folder, now, now);
+}
+
+function trimIfGrown(home: string, { files }: SkillContent): void {
+  writtenSinceTrim += files.reduce((sum, file) => sum + file.size, 0);
+  if (writtenSinceTrim < TRIM_EVERY_BYTES) return;
+  writtenSinceTrim = 0;
+  void import('../maintenance/trim-cache.ts').then(({ trimExtracted }) => trimExtracted(home));
 }
 
 /** The folder appears by one rename, so nobody finds half of it. */

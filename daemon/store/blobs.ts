@@ -11,9 +11,9 @@ export class Blobs {
     this.table = store.binaryTable('blobs');
   }
 
-  /** Inside `Store.write`. */
+  /** Inside `Store.write`. Storing the same bytes again mends a damaged copy. */
   put(bytes: Buffer, hash = hashBytes(bytes)): string {
-    if (!this.table.doesExist(hash)) this.table.putSync(hash, bytes);
+    if (!this.table.getBinary(hash)?.equals(bytes)) this.table.putSync(hash, bytes);
     return hash;
   }
 
@@ -23,9 +23,5 @@ export class Blobs {
     if (bytes && hashBytes(bytes) === hash) return bytes;
     const message = `Stored content ${hash.slice(0, 12)} is ${bytes ? 'damaged' : 'missing'}. Run \`skillgesture doctor\`.`;
     throw new SkillgestureError('STORE_CORRUPT', message);
-  }
-
-  hashes(): Iterable<string> {
-    return this.table.getKeys({ snapshot: false });
   }
 }

@@ -1,10 +1,10 @@
-import { statfsSync } from 'node:fs';
-import { type Database, type Key, open, type RootDatabase } from 'lmdb';
-import { messageOf, SkillgestureError } from '../../protocol/errors.ts';
+import { statSync } from 'node:fs';
+import { constants } from 'node:os';
+import type { Database, Key, RootDatabase } from 'lmdb';
+import { diskFull, freeBytes } from '../../protocol/disk.ts';
+import { SkillgestureError } from '../../protocol/errors.ts';
 import { homePath } from '../../protocol/home.ts';
-
-/** Raise it, and add a migration, whenever a released build could misread what this one writes. */
-export const STORE_FORMAT = 1;
+import { openOrCreate } from './file.ts';
 
 /** Sorts after every string, so `[...prefix, KEY_END]` ends the range of a prefix. */
 export const KEY_END = Buffer.from([0xff]);
@@ -23,42 +23,32 @@ export class Store {
   private constructor(
     readonly home: string,
     readonly root: RootDatabase,
+    private readonly inode = inodeOf(home),
   ) {
     this.meta = this.table('meta');
   }
 
-  static open(home: string): Store {
-    const path = homePath(home, 'store');
-    let store: Store;
+  /** Refuses a store that is damaged or from a newer release, and leaves it as it is. */
+  static async open(home: string): Promise<Store> {
     try {
-      // With overlapping sync, readers see data before it is flushed. With turn batching, a full disk kills the process.
-      const settings = {
-        noSubdir: true,
-        maxDbs: 48,
-        overlappingSync: false,
-        eventTurnBatching: false,
-        permissionsMode: 0o600,
-      };
-      store = new Store(home, open({ path, ...settings }));
+      return new Store(home, await openOrCreate(homePath(home, 'store')));
     } catch (error) {
-      throw new SkillgestureError('STORE_CORRUPT', `${path} cannot be opened: ${messageOf(error)}`);
+      throw explainFailure(home, error);
     }
-    const format = store.meta.get('format');
-    if (format === undefined) store.meta.putSync('format', STORE_FORMAT);
-    else if (format > STORE_FORMAT) {
-      const message = `${path} has format ${format}, and this release reads up to ${STORE_FORMAT}. Upgrade Skillgesture.`;
-      throw new SkillgestureError('STORE_TOO_NEW', message);
-    }
-    return store;
+  }
+
+  /** False once the file has been deleted or replaced. LMDB would go on writing to the one that nobody can find. */
+  isInPlace(): boolean {
+    return inodeOf(this.home) === this.inode;
   }
 
   /** Keys end at 1,978 bytes and must not hold NUL, so a path is hashed before it becomes one. */
   table<Value, TableKey extends Key = string>(name: string): Database<Value, TableKey> {
-    return this.root.openDB<Value, TableKey>({ name, encoding: 'json' });
+    return this.openTable(name, 'json');
   }
 
   binaryTable(name: string): Database<Buffer, string> {
-    return this.root.openDB<Buffer, string>({ name, encoding: 'binary' });
+    return this.openTable(name, 'binary');
   }
 
   /**
@@ -78,7 +68,11 @@ export class Store {
         }
       });
     } catch (error) {
-      throw this.explainFailure(error);
+      throw explainFailure(this.home, error);
+    }
+    if (!this.isInPlace()) {
+      const message = `${homePath(this.home, 'store')} was deleted or replaced while the daemon ran, so nothing was stored. Try again.`;
+      throw new SkillgestureError('STORE_CORRUPT', message);
     }
     this.generation++;
     for (const callback of callbacks) callback();
@@ -105,14 +99,25 @@ export class Store {
     return this.root.close();
   }
 
-  private explainFailure(error: unknown): unknown {
-    const { commitError } = error as { commitError?: Promise<unknown> };
-    if (!commitError) return error;
-    commitError.catch(() => {});
-    // LMDB reports a full disk as an I/O error.
-    const { bavail, bsize } = statfsSync(this.home);
-    if (bavail * bsize > NEARLY_FULL_BYTES) return error;
-    const message = `The disk that holds ${this.home} is full, so nothing was stored. Free some space and try again.`;
-    return new SkillgestureError('DISK_FULL', message);
+  /** Making a table is a write, so it can fail as one does. */
+  private openTable<Value, TableKey extends Key>(name: string, encoding: 'json' | 'binary'): Database<Value, TableKey> {
+    try {
+      return this.root.openDB<Value, TableKey>({ name, encoding });
+    } catch (error) {
+      throw explainFailure(this.home, error);
+    }
   }
+}
+
+function inodeOf(home: string): number | undefined {
+  return statSync(homePath(home, 'store'), { throwIfNoEntry: false })?.ino;
+}
+
+function explainFailure(home: string, error: unknown): unknown {
+  const { commitError, code } = error as { commitError?: Promise<unknown>; code?: unknown };
+  commitError?.catch(() => {});
+  // LMDB's own errors have numbers for codes, and it reports a full disk as an I/O error.
+  if (!commitError && typeof code !== 'number') return error;
+  if (code !== constants.errno.EDQUOT && freeBytes(home) > NEARLY_FULL_BYTES) return error;
+  return diskFull(home, 'nothing was stored');
 }

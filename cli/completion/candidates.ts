@@ -1,0 +1,112 @@
+import { existsSync } from 'node:fs';
+import type { Command, Option } from 'commander';
+import { connectOrStart } from '../../protocol/connect.ts';
+import { homePath, resolveHome } from '../../protocol/home.ts';
+import type { Result } from '../../protocol/methods.ts';
+import { CONFIG_CLIENTS } from '../../protocol/server-entry.ts';
+import { type Call, controlClient } from '../client.ts';
+import { SCRIPTS } from './scripts.ts';
+
+const DESCRIPTION_CHARS = 70;
+
+type Candidate = [value: string, description?: string];
+
+/** What the words before the cursor have said. */
+interface Position {
+  command: Command;
+  operands: number;
+  values: Record<string, string>;
+  /** The option whose value the cursor is on. */
+  awaited?: Option;
+}
+
+/** Lines of `value<TAB>description` for the last of `words`. They come from the commands' own declarations. */
+export async function complete(program: Command, words: string[]): Promise<string[]> {
+  const typed = words.flatMap((word) => /^(--[\w-]+)=(.*)$/s.exec(word)?.slice(1) ?? [word]);
+  // bash makes a word of the `=` in `--flag=value`.
+  const current = typed.at(-1) === '=' ? '' : (typed.at(-1) ?? '');
+  const position = walk(
+    program,
+    typed.slice(1, -1).filter((word) => word !== '='),
+  );
+  const candidates = await candidatesAt(position, current).catch((): Candidate[] => []);
+  // bash would put these on the command line unquoted.
+  const fitting = candidates.filter(([value]) => value.startsWith(current) && /^[\p{L}\p{M}\p{N}@/._-]+$/u.test(value));
+  return [...new Map(fitting.map(([value, description]) => [value, description ?? '']))].map(
+    ([value, description]) => `${value}\t${description.replace(/\s+/g, ' ').slice(0, DESCRIPTION_CHARS)}`,
+  );
+}
+
+function optionsOf(command: Command): Option[] {
+  return [...command.options, ...(command.parent ? optionsOf(command.parent) : [])];
+}
+
+function walk(program: Command, words: string[]): Position {
+  const position: Position = { command: program, operands: 0, values: {} };
+  for (const word of words) {
+    const { command, awaited } = position;
+    const subcommand = command.commands.find((candidate) => candidate.name() === word);
+    position.awaited = undefined;
+    if (awaited) position.values[awaited.name()] = word;
+    else if (word.startsWith('-')) {
+      position.awaited = optionsOf(command).find(
+        ({ long, short, required }) => required && [long, short].includes(word),
+      );
+    } else if (subcommand) position.command = subcommand;
+    else position.operands++;
+  }
+  return position;
+}
+
+async function candidatesAt(position: Position, current: string): Promise<Candidate[]> {
+  const { command, operands, awaited } = position;
+  const plain = (values: readonly string[] = []): Candidate[] => values.map((value) => [value]);
+  if (awaited) return awaited.name() === 'workspace' ? ask(position, workspaces) : plain(awaited.argChoices);
+  if (current.startsWith('-')) {
+    const options = optionsOf(command).filter((option) => !option.hidden);
+    return [...options.map(({ long = '', description }): Candidate => [long, description]), ['--help', 'show help']];
+  }
+  if (command.commands.length > 0) return command.commands.map((child) => [child.name(), child.description()]);
+
+  const last = command.registeredArguments.at(-1);
+  const argument = (command.registeredArguments[operands] ?? (last?.variadic ? last : undefined))?.name() ?? '';
+  if (argument === 'shell') return plain(Object.keys(SCRIPTS));
+  if (argument === 'clients') return plain(CONFIG_CLIENTS);
+  if (!/^(names?|skills?)$/.test(argument) || ['new', 'add'].includes(command.name())) return [];
+  const source = SOURCES[command.parent?.name() ?? ''];
+  return source ? ask(position, (call) => source(call, current)) : [];
+}
+
+const SOURCES: Record<string, (call: Call, current: string) => Promise<Candidate[]>> = {
+  skills,
+  mcp: servers,
+  workspace: workspaces,
+};
+
+/** Pressing Tab never makes a home, and never waits for a team server. */
+async function ask({ values }: Position, source: (call: Call) => Promise<Candidate[]>): Promise<Candidate[]> {
+  const home = resolveHome(values.home);
+  if (values.remote || !existsSync(homePath(home, 'store'))) return [];
+  const connection = await connectOrStart(home, { channel: 'control', workspace: values.workspace });
+  return source(controlClient(connection)).finally(() => connection.socket.destroy());
+}
+
+/** A skill's bare name if that fits what is typed, else its ref. */
+async function skills(call: Call, current: string): Promise<Candidate[]> {
+  const found: Candidate[] = [];
+  for (let offset: number | null = 0; offset !== null; ) {
+    const page: Result<'skills.list'> = await call('skills.list', { include_disabled: true, limit: 500, offset });
+    for (const { ref, name, description } of page.skills)
+      found.push([name.startsWith(current) ? name : ref, description]);
+    offset = page.next_offset;
+  }
+  return found;
+}
+
+async function workspaces(call: Call): Promise<Candidate[]> {
+  return (await call('workspace.list', {})).workspaces.map(({ name }) => [name]);
+}
+
+async function servers(call: Call): Promise<Candidate[]> {
+  return (await call('servers.snapshot', {})).records.map(({ name }) => [name]);
+}
