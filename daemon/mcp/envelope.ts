@@ -1,6 +1,6 @@
 import { shorten } from '../paging.ts';
 import { isObject, type Message } from '../socket/wire.ts';
-import type { AgentContext } from './toolbox.ts';
+import { type AgentContext, callTool } from './toolbox.ts';
 
 const META = 'io.modelcontextprotocol/';
 
@@ -10,6 +10,17 @@ export function envelopeOf(params: Message['params']): string | undefined {
   if (typeof name !== 'string' || !isObject(input) || !isObject(meta) || Object.keys(others).length > 0)
     return undefined;
   return JSON.stringify([meta[`${META}protocolVersion`], meta[`${META}clientCapabilities`], meta[`${META}clientInfo`]]);
+}
+
+/** What the SDK added to a tool's own result, for the era of the call. */
+export function additionsIn({ content: _content, isError: _isError, ...additions }: Record<string, unknown>): object {
+  return additions;
+}
+
+/** The result of a call in the plain form, as the SDK would give it. */
+export async function answerAlike(agent: AgentContext, params: Message['params'], additions: object): Promise<object> {
+  const result = await callTool(agent, params?.name as string, params?.arguments as Record<string, unknown>);
+  return Object.assign(result, additions);
 }
 
 /** The history names the agent that made each change. */

@@ -4,9 +4,9 @@ import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { RequestId } from '../../protocol/replies.ts';
 import { onSkillsChanged } from '../skills/changes.ts';
 import { type Message, Wire } from '../socket/wire.ts';
-import { envelopeOf, noteClientName } from './envelope.ts';
+import { additionsIn, answerAlike, envelopeOf, noteClientName } from './envelope.ts';
 import { createMcpServer } from './server.ts';
-import { type AgentContext, callTool } from './toolbox.ts';
+import type { AgentContext } from './toolbox.ts';
 
 /** A tool call that the SDK has checked and answered. */
 interface Precedent {
@@ -31,8 +31,7 @@ export function serveMcp(socket: Socket, agent: AgentContext): void {
     if (id !== undefined && envelope !== undefined) {
       const additions = precedent?.envelope === envelope ? precedent.additions : undefined;
       if (additions) {
-        const answer = callTool(agent, params?.name as string, params?.arguments as Record<string, unknown>);
-        void answer.then((result) => wire.reply(id, { result: Object.assign(result, additions) }));
+        void answerAlike(agent, params, additions).then((result) => wire.reply(id, { result }));
         return;
       }
     }
@@ -54,8 +53,7 @@ export function serveMcp(socket: Socket, agent: AgentContext): void {
     async send(message) {
       if ('method' in message) return wire.notify(message);
       if (precedent && !precedent.additions && precedent.id === message.id) {
-        const { content: _content, isError: _isError, ...additions } = 'result' in message ? message.result : {};
-        precedent = 'result' in message ? { ...precedent, additions } : undefined;
+        precedent = 'result' in message ? { ...precedent, additions: additionsIn(message.result) } : undefined;
       }
       wire.reply(message.id ?? null, 'result' in message ? { result: message.result } : { error: message.error });
     },

@@ -30,8 +30,7 @@ export function createApp(gate: Gate): Hono<Env> {
   app.all('/mcp', async ({ req, env: { incoming } }) => {
     const holder = await gate.admit(incoming);
     const body = req.method === 'POST' ? await readBody(incoming, LIMITS.messageBytes) : undefined;
-    holder.requireActive();
-    return mcp.serve(holder, req.raw, req.query(), body);
+    return mcp.serve(holder, { request: req.raw, headers: incoming.headers, query: req.query(), body });
   });
   app.notFound(async ({ env }) => {
     await gate.admit(env.incoming);
