@@ -5,7 +5,5 @@ const args = process.argv.slice(2);
 const hasOnlyShimFlags = args.every(
   (arg, at) => /^--(home|profile|client|workspace|scope)(=|$)/.test(arg) || /^--\w+$/.test(args[at - 1] ?? ''),
 );
-if (hasOnlyShimFlags && !process.stdin.isTTY) (await import('../shim/run.ts')).runShim(args);
-else await (await import('./program.ts')).runProgram(args);
-
-export {};
+if (hasOnlyShimFlags && !process.stdin.isTTY) void import('../shim/run.ts').then(({ runShim }) => runShim(args));
+else void import('./program.ts').then(({ runProgram }) => runProgram(args));
