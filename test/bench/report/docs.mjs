@@ -20,7 +20,7 @@ const markdownTable = ([head, ...body]) =>
 function cell(rows) {
   if (rows.length === 0) return '';
   const { value, ratio } = describe(rows.find((row) => row.against) ?? rows[0]);
-  const figure = ratio ? `${ratio} (${value})` : value;
+  const figure = ratio ? `${value} = ${ratio}` : value;
   return rows.some(isMiss) ? `**${figure}, missed**` : figure;
 }
 

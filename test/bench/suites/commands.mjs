@@ -1,4 +1,5 @@
 import { runBare } from '../baselines/index.mjs';
+import { maintenanceCommands } from '../commands/maintenance.mjs';
 import { serverCommands } from '../commands/servers.mjs';
 import { skillCommands } from '../commands/skills.mjs';
 import { teamCommands } from '../commands/team.mjs';
@@ -37,8 +38,10 @@ export async function commands({ library, rounds, record }) {
   const agent = await home.agent({ args: ['--profile', 'full'] });
   await agent.search(library.pick());
   const light = [];
-  for (const table of [skillCommands, serverCommands, teamCommands, upkeepCommands]) {
-    for (const timing of await timeTable(home, rounds(3), (name) => table({ home, agent, library, name }))) {
+  for (const table of [skillCommands, serverCommands, teamCommands, upkeepCommands, maintenanceCommands]) {
+    // These read the whole store, which takes seconds.
+    const count = table === maintenanceCommands ? 1 : rounds(3);
+    for (const timing of await timeTable(home, count, (name) => table({ home, agent, library, name }))) {
       record(`CLI: ${timing.name}`, timing.ms, 'ms', { against: ['bare', timing.bare] });
       if (!timing.heavy) light.push(timing);
     }

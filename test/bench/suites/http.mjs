@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { startBareHttp } from '../baselines/index.mjs';
 import { Agent, ERAS } from '../support/agent.mjs';
 import { HttpClient, RestClient, skillPath } from '../support/http-client.mjs';
-import { medians, throughput } from '../support/measure.mjs';
+import { BURST, besideSameBytes, medians, throughput } from '../support/measure.mjs';
 import { serverEntry } from '../support/servers.mjs';
 import { holding, recordSteps } from '../support/steps.mjs';
 import { flat } from '../support/targets.mjs';
@@ -70,15 +70,16 @@ export async function http(bench) {
     for (const [surface, clients] of Object.entries(surfaces)) {
       const name = `${surface} ${operation}`;
       const limit = name === 'REST read' ? flat(2, library.size) : undefined;
-      let last;
-      const alone = await medians(rounds(count), {
-        product: async () => (last = await call(clients[0], 0)),
-        bare: () => fetchBytes(bare[0], last.bytes),
-      });
-      record(`${name}, 1 client`, alone.product, 'ms', { against: ['node:http', alone.bare], atMost: limit });
+      const contenders = besideSameBytes(
+        (bytes) => fetchBytes(bare[0], bytes),
+        () => call(clients[0], 0),
+      );
+      const alone = await medians(rounds(count), contenders, BURST);
+      const { bytes } = await call(clients[0], 0);
+      record(`${name}, 1 client`, alone.product, 'ms', { against: ['node:http', alone.baseline], atMost: limit });
       const rate = await medians(rounds(3), {
         product: () => throughput(clients, sliceMs / 2, call),
-        bare: () => throughput(bare, sliceMs / 4, (client) => fetchBytes(client, last.bytes)),
+        bare: () => throughput(bare, sliceMs / 4, (client) => fetchBytes(client, bytes)),
       });
       const target = { against: ['node:http', rate.bare], atLeast: limit && 1 / limit };
       record(`${name}, ${CLIENTS} clients`, rate.product, '/s', target);

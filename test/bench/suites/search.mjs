@@ -2,9 +2,17 @@ import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { startMiniSearch, startRelay } from '../baselines/index.mjs';
 import { memoryOf } from '../support/footprint.mjs';
-import { mean, median, medians, percentile, samples, slowestDuring } from '../support/measure.mjs';
+import {
+  BURST,
+  besideSameBytes,
+  mean,
+  median,
+  medians,
+  percentile,
+  samples,
+  slowestDuring,
+} from '../support/measure.mjs';
 import { linear, TARGET_SIZE } from '../support/targets.mjs';
-import { besideRelay } from './reads.mjs';
 
 /** A query is made of one skill's own words, so a search that seldom finds that skill is not worth timing. */
 const FOUND_SHARE = 0.9;
@@ -40,10 +48,10 @@ export async function search({ library, rounds, record }) {
     found.push(reply.found);
     return reply;
   };
-  const { product, relay } = await samples(rounds(1600), besideRelay(await startRelay(), searchOnce));
+  const { product, baseline } = await samples(rounds(1600), besideSameBytes(await startRelay(), searchOnce), BURST);
   assert(mean(found) >= FOUND_SHARE, `Only ${mean(found) * 100}% of the searches found their skill`);
   const name = 'Search, 20 words';
-  record(name, median(product), 'ms', { against: ['relay', median(relay)], atMost: linear(10, size) });
+  record(name, median(product), 'ms', { against: ['relay', median(baseline)], atMost: linear(10, size) });
   record(`${name}, 95th percentile`, percentile(product, 0.95), 'ms', { atMost: linear(5, size) });
   const memory = memoryOf(daemon);
   record('Memory that searching adds to the daemon', memory - memoryBefore, 'MB');

@@ -5,10 +5,9 @@ import { startRelay } from '../baselines/index.mjs';
 import { generatedSkill } from '../support/generated.mjs';
 import { Home } from '../support/home.mjs';
 import { writeSkill } from '../support/library.mjs';
-import { median, medians, samples, until } from '../support/measure.mjs';
+import { BURST, besideSameBytes, median, medians, samples, until } from '../support/measure.mjs';
 import { suiteFolder } from '../support/scratch.mjs';
 import { flat, linear } from '../support/targets.mjs';
-import { besideRelay } from './reads.mjs';
 
 const WORKSPACES = 100;
 const SKILLS_A_WORKSPACE = 100;
@@ -43,16 +42,17 @@ async function timeReads({ library, rounds, record }, seats, situation, { afterW
     ['First page of the list', ({ agent }) => agent.list(), linear(10, library.size), 300],
   ];
   for (const [name, call, atMost, count] of calls) {
-    const seatOf = (round) => seats[round % seats.length];
-    const write = (round) => {
-      const skill = seatOf(round).pick();
-      return seatOf(round).agent.write(skill, `${skill.text()}\n${name}, round ${round}.\n`);
-    };
-    const ms = await medians(rounds(afterWrite ? count / 5 : count), {
-      ...(afterWrite && { write }),
-      ...besideRelay(relay, (round) => call(seatOf(round))),
+    const contenders = besideSameBytes(relay, async (round) => {
+      const seat = seats[Math.floor(round / BURST) % seats.length];
+      if (afterWrite) {
+        const skill = seat.pick();
+        await seat.agent.write(skill, `${skill.text()}\n${name}, round ${round}.\n`);
+      }
+      return call(seat);
     });
-    record(`${name}, ${situation}`, ms.product, 'ms', { against: ['relay', ms.relay], atMost });
+    // A call that follows a wait for the disk finds the processes asleep, so there the relay gets no burst either.
+    const ms = await (afterWrite ? medians(rounds(count / 5), contenders) : medians(rounds(count), contenders, BURST));
+    record(`${name}, ${situation}`, ms.product, 'ms', { against: ['relay', ms.baseline], atMost });
   }
 }
 

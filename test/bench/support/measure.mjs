@@ -2,6 +2,9 @@ import { setTimeout as delay } from 'node:timers/promises';
 
 const WARM_UP_SHARE = 0.25;
 
+/** Rounds a turn for calls under a millisecond. Taking turns call by call slows the baseline most, and flatters us. */
+export const BURST = 40;
+
 export function percentile(values, share) {
   return values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];
 }
@@ -10,25 +13,41 @@ export const median = (values) => percentile(values, 0.5);
 export const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
 /**
- * Gives each contender a turn in every round, so that a change in the machine's load hits all alike. A contender
- * takes the round's number and returns a figure, or anything with `ms`. A quarter more rounds run first, uncounted.
+ * The contenders take turns, so that a change in the machine's load hits all alike. A contender takes the round's
+ * number and returns a figure, or anything with `ms`. A quarter more rounds run first, uncounted.
  */
-export async function samples(rounds, contenders) {
+export async function samples(rounds, contenders, roundsATurn = 1) {
   const warmUp = Math.floor(rounds * WARM_UP_SHARE);
+  const total = warmUp + rounds;
   const taken = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
-  for (let round = 0; round < warmUp + rounds; round++) {
+  for (let first = 0; first < total; first += roundsATurn) {
     for (const [name, contender] of Object.entries(contenders)) {
-      const outcome = await contender(round);
-      if (round >= warmUp) taken[name].push(outcome.ms ?? outcome);
+      for (let round = first; round < Math.min(total, first + roundsATurn); round++) {
+        const outcome = await contender(round);
+        if (round >= warmUp) taken[name].push(outcome.ms ?? outcome);
+      }
     }
   }
   return taken;
 }
 
 /** The median of each contender's `samples`. */
-export async function medians(rounds, contenders) {
-  const taken = await samples(rounds, contenders);
+export async function medians(rounds, contenders, roundsATurn) {
+  const taken = await samples(rounds, contenders, roundsATurn);
   return Object.fromEntries(Object.entries(taken).map(([name, values]) => [name, median(values)]));
+}
+
+/** Two contenders: `product` makes the call, and `baseline` has `carry` fetch a reply of the same size. */
+export function besideSameBytes(carry, call) {
+  const sizes = [];
+  return {
+    async product(round) {
+      const reply = await call(round);
+      sizes[round] = reply.bytes;
+      return reply;
+    },
+    baseline: (round) => carry(sizes[round]),
+  };
 }
 
 /** Calls a second, while each worker makes one call after another for `ms`. */
