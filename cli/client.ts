@@ -1,7 +1,6 @@
 import { JSONRPCClient, type JSONRPCResponse } from 'json-rpc-2.0';
 import type { Connection } from '../protocol/connect.ts';
 import { SkillgestureError, type WireError } from '../protocol/errors.ts';
-import { lineReader } from '../protocol/lines.ts';
 import type { Progress } from '../protocol/method.ts';
 import type { MethodName, Params, Result } from '../protocol/methods.ts';
 
@@ -11,23 +10,17 @@ const CONNECTION_LOST =
   'The daemon stopped before it answered, so the outcome is unknown. Check, then run the command again.';
 
 /** The control RPC over a connection. A failure arrives as the daemon's own error. */
-export function controlClient({ socket }: Connection, onProgress?: (progress: Progress) => void): Call {
+export function controlClient({ socket, listen }: Connection, onProgress?: (progress: Progress) => void): Call {
   const rpc = new JSONRPCClient((request) => {
     if (!socket.writable) throw new Error(CONNECTION_LOST);
     socket.write(`${JSON.stringify(request)}\n`);
   });
-  const read = lineReader(Number.POSITIVE_INFINITY, {
-    line(bytes) {
-      const message: JSONRPCResponse | { method: 'progress'; params: Progress } = JSON.parse(bytes.toString());
-      if ('method' in message) onProgress?.(message.params);
-      else rpc.receive(message);
-    },
-    oversized() {},
+  listen((line) => {
+    const message: JSONRPCResponse | { method: 'progress'; params: Progress } = JSON.parse(line.toString());
+    if ('method' in message) onProgress?.(message.params);
+    else rpc.receive(message);
   });
-  socket
-    .on('data', read)
-    .on('close', () => rpc.rejectAllPendingRequests(CONNECTION_LOST))
-    .resume();
+  socket.on('close', () => rpc.rejectAllPendingRequests(CONNECTION_LOST));
   return async (name, params) => {
     try {
       return await rpc.request(name, params);

@@ -3,16 +3,18 @@ import { errnoOf, messageOf, SkillgestureError } from './errors.ts';
 import { type ConnectionOptions, type Hello, LOCATION_VARIABLES, type Locations, type Welcome } from './hello.ts';
 import { homePath, userHome } from './home.ts';
 import { launchDaemon, ownInstall } from './launch.ts';
+import { type LineSink, lineReader } from './lines.ts';
 import { parseJson } from './replies.ts';
-import { dial, launchFolder, readFirstLine } from './socket.ts';
+import { dial, launchFolder, readingInto } from './socket.ts';
 
 const PATIENCE_MS = 20_000;
 const RETRY_MS = 20;
 const MAX_LAUNCHES = 3;
 
 export interface Connection {
-  /** Paused, and positioned after the daemon's welcome. */
   socket: Socket;
+  /** Names the receiver of the daemon's lines. It must copy a line that it keeps. */
+  listen(onLine: (line: Buffer) => void): void;
   pid: number;
   /** Whether this client had to start the daemon. */
   started: boolean;
@@ -39,10 +41,14 @@ export async function connectIfRunning(
   const deadline = Date.now() + PATIENCE_MS;
   while (Date.now() < deadline) {
     try {
-      const socket = await dial(home);
+      const sink: LineSink = { line() {}, oversized() {} };
+      const listen: Connection['listen'] = (onLine) => {
+        sink.line = onLine;
+      };
+      const socket = await dial(home, readingInto(lineReader(Number.POSITIVE_INFINITY, sink)));
       if (!socket) return undefined;
-      const welcome = await greet(socket, helloFor(options, replaceOlder), deadline);
-      if (welcome?.status === 'ready') return { socket, pid: welcome.pid, started: false };
+      const welcome = await greet({ socket, listen }, helloFor(options, replaceOlder), deadline);
+      if (welcome?.status === 'ready') return { socket, listen, pid: welcome.pid, started: false };
       socket.destroy();
       if (welcome?.status === 'refused') throw new SkillgestureError(welcome.error.code, welcome.error.message);
       if (welcome?.status === 'stopping' && replaceOlder) mayReplace = false;
@@ -65,12 +71,18 @@ function helloFor(options: ConnectionOptions, replaceOlder: boolean): Hello {
   return { ...options, install: ownInstall(), replaceOlder, folder: launchFolder(), locations: ownLocations() };
 }
 
-async function greet(socket: Socket, hello: Hello, deadline: number): Promise<Welcome | undefined> {
+/** Nothing if the daemon closes the connection, or does not answer in time. */
+function greet(
+  { socket, listen }: Pick<Connection, 'socket' | 'listen'>,
+  hello: Hello,
+  deadline: number,
+): Promise<Welcome | undefined> {
   const timer = setTimeout(() => socket.destroy(), deadline - Date.now());
   socket.write(`${JSON.stringify(hello)}\n`);
-  const line = await readFirstLine(socket, 65_536);
-  clearTimeout(timer);
-  return parseJson(line ?? '') as Welcome | undefined;
+  return new Promise<Welcome | undefined>((resolve) => {
+    listen((line) => resolve(parseJson(line.toString()) as Welcome | undefined));
+    socket.once('close', () => resolve(undefined));
+  }).finally(() => clearTimeout(timer));
 }
 
 function unavailable(home: string, cause: string): SkillgestureError {

@@ -2,7 +2,7 @@ const NEWLINE = 10;
 const EDGE_BYTES = 512;
 
 export interface LineSink {
-  /** One whole line, with its newline. */
+  /** One whole line, with its newline. It may be a view of the chunk, and lasts only as long as that does. */
   line(bytes: Buffer): void;
   /** A line past the limit was dropped; only its two ends were kept. */
   oversized(head: string, tail: string): void;
@@ -33,6 +33,6 @@ export function lineReader(maxBytes: number, sink: LineSink): (chunk: Buffer) =>
       else sink.oversized(head, line.toString());
       if (start === chunk.length) return;
     }
-    hold(chunk.subarray(start));
+    hold(Buffer.from(chunk.subarray(start)));
   };
 }

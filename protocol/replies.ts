@@ -25,11 +25,13 @@ export function replyLine(id: RequestId | null, outcome: { result: unknown } | {
 }
 
 const ID = String.raw`"id"\s*:\s*(-?[\d.e+]+|"(?:[^"\\]|\\.)*")`;
-const LEADING_ID = new RegExp(`^\\{${ID}`);
+const ID_START = '{"id":';
+const ID_END = Buffer.from(',"jsonrpc":');
 
 /** The id of a `replyLine`, as JSON text. */
 export function replyId(line: Buffer): string | undefined {
-  return LEADING_ID.exec(line.toString('utf8', 0, 300))?.[1];
+  const isReply = line.toString('latin1', 0, ID_START.length) === ID_START;
+  return isReply ? line.toString('utf8', ID_START.length, line.indexOf(ID_END)) : undefined;
 }
 
 /** A failed tool call is a result that the model can read; any other failed request is a JSON-RPC error. */

@@ -1,4 +1,4 @@
-import { connect, type Socket } from 'node:net';
+import { connect, type OnReadOpts, type Socket } from 'node:net';
 import { errnoOf } from './errors.ts';
 import { HOME_FILES, homePath, MAX_SOCKET_PATH_BYTES, userHome } from './home.ts';
 
@@ -11,10 +11,20 @@ export function launchFolder(): string {
   }
 }
 
+/** Reads every chunk into one buffer, so `onChunk` must copy what it keeps. It spares each message an allocation. */
+export function readingInto(onChunk: (chunk: Buffer) => void): OnReadOpts {
+  const buffer = Buffer.allocUnsafe(65_536);
+  const callback = (length: number): boolean => {
+    onChunk(buffer.subarray(0, length));
+    return true;
+  };
+  return { buffer, callback };
+}
+
 /** Connects to the home's socket. `undefined` means that no daemon is there; a busy one is an error. */
-export async function dial(home: string): Promise<Socket | undefined> {
+export async function dial(home: string, onread?: OnReadOpts): Promise<Socket | undefined> {
   try {
-    const socket = open(home);
+    const socket = open(home, onread);
     return await new Promise((resolve, reject) => socket.on('error', reject).once('connect', () => resolve(socket)));
   } catch (error) {
     if (['ENOENT', 'ENOTDIR', 'ECONNREFUSED'].includes(errnoOf(error) ?? '')) return undefined;
@@ -22,14 +32,14 @@ export async function dial(home: string): Promise<Socket | undefined> {
   }
 }
 
-function open(home: string): Socket {
+function open(home: string, onread?: OnReadOpts): Socket {
   const path = homePath(home, 'socket');
-  if (Buffer.byteLength(path) <= MAX_SOCKET_PATH_BYTES) return connect(path);
+  if (Buffer.byteLength(path) <= MAX_SOCKET_PATH_BYTES) return connect({ path, onread });
   // `connect` makes its system call at once, so no other code sees the changed folder.
   const before = launchFolder();
   process.chdir(home);
   try {
-    return connect({ path: HOME_FILES.socket });
+    return connect({ path: HOME_FILES.socket, onread });
   } finally {
     process.chdir(before);
   }

@@ -1,13 +1,17 @@
 import type { Socket } from 'node:net';
-import { connectOrStart } from '../protocol/connect.ts';
+import type { Readable } from 'node:stream';
+import { type Connection, connectOrStart } from '../protocol/connect.ts';
 import { toWireError, type WireError } from '../protocol/errors.ts';
 import type { ConnectionOptions } from '../protocol/hello.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import { lineReader } from '../protocol/lines.ts';
 import { failureLine, oversizedLine, parseJson, type RequestId, replyId } from '../protocol/replies.ts';
+import { openInput, writeOutput } from './stdio.ts';
 
 /** How long requests that were piped in before the end of input may still take. */
 const FAREWELL_MS = 3000;
+/** By then the start is over, and V8's optimiser would soon take megabytes of memory to save microseconds. */
+const WARM_AFTER_LINES = 20;
 const ACKNOWLEDGEMENT = '"notifications/subscriptions/acknowledged"';
 
 const OUTCOME_UNKNOWN: WireError = {
@@ -17,7 +21,7 @@ const OUTCOME_UNKNOWN: WireError = {
 };
 
 interface Outgoing {
-  line: Buffer;
+  line: string;
   method?: string;
   id?: RequestId;
   /** Set once the daemon may have acted on it. */
@@ -27,6 +31,8 @@ interface Outgoing {
 
 /** Carries MCP between stdio and the daemon, and keeps the client's conversation alive across daemon restarts. */
 export class Relay {
+  private input?: Readable;
+  private linesRead = 0;
   private socket?: Socket;
   private connecting = false;
   private inputEnded = false;
@@ -48,23 +54,22 @@ export class Relay {
   start(): void {
     void this.connect();
     const read = lineReader(LIMITS.messageBytes, {
-      line: (line) => this.fromClient(line),
-      oversized: (head, tail) => this.toClient(oversizedLine(head, tail)),
+      line: (line) => this.fromClient(line.toString()),
+      oversized: (head, tail) => writeOutput(oversizedLine(head, tail)),
     });
-    process.stdin.on('data', read).on('error', () => process.exit(0));
-    process.stdin.on('end', () => {
+    this.input = openInput(read).on('error', () => process.exit(0));
+    this.input.on('end', () => {
       read(Buffer.from('\n'));
       this.inputEnded = true;
       this.exitIfDone();
       setTimeout(() => process.exit(0), FAREWELL_MS);
     });
-    process.stdout.on('drain', () => this.socket?.resume()).on('error', () => process.exit(0));
   }
 
-  private fromClient(line: Buffer): void {
-    const text = line.toString();
-    if (!text.trim()) return;
-    const { id, method, params } = (parseJson(text) ?? {}) as Outgoing & { params?: { requestId?: RequestId } };
+  private fromClient(line: string): void {
+    if (!line.trim()) return;
+    if (++this.linesRead === WARM_AFTER_LINES) process.getBuiltinModule('node:v8').setFlagsFromString('--no-opt');
+    const { id, method, params } = (parseJson(line) ?? {}) as Outgoing & { params?: { requestId?: RequestId } };
     const isRequest = typeof method === 'string' && (typeof id === 'string' || typeof id === 'number');
     const message: Outgoing = { line, method, id: isRequest ? id : undefined };
     if (method === 'notifications/cancelled') this.forget(JSON.stringify(params?.requestId));
@@ -83,30 +88,26 @@ export class Relay {
     const hasRoom = socket.write(message.line);
     // A write to a dead daemon fails at once, and then it is certain that nothing happened.
     message.delivered = !socket.errored && !socket.destroyed;
-    if (!hasRoom && message.delivered) process.stdin.pause();
+    if (!hasRoom && message.delivered) this.input?.pause();
   }
 
   private fromDaemon(line: Buffer): void {
     const id = replyId(line);
     if (id === undefined) {
       if (this.acknowledgementsToDrop > 0 && line.includes(ACKNOWLEDGEMENT)) this.acknowledgementsToDrop--;
-      else this.toClient(line);
+      else writeOutput(line);
     } else if (this.repliesToDrop > 0 && id === JSON.stringify(this.handshake[0]?.id)) this.repliesToDrop--;
     else {
-      this.toClient(line);
+      writeOutput(line);
       this.forget(id);
     }
-  }
-
-  private toClient(line: Buffer | string): void {
-    if (!process.stdout.write(line)) this.socket?.pause();
   }
 
   private async connect(): Promise<void> {
     if (this.connecting) return;
     this.connecting = true;
     try {
-      this.attach((await connectOrStart(this.home, this.options)).socket);
+      this.attach(await connectOrStart(this.home, this.options));
     } catch (error) {
       const cause = toWireError(error);
       process.stderr.write(`skillgesture-shim: ${cause.message}\n`);
@@ -116,11 +117,10 @@ export class Relay {
     }
   }
 
-  private attach(socket: Socket): void {
+  private attach({ socket, listen }: Connection): void {
     this.socket = socket;
-    const read = lineReader(Number.POSITIVE_INFINITY, { line: (line) => this.fromDaemon(line), oversized() {} });
-    socket.on('data', read).on('drain', () => process.stdin.resume());
-    socket.on('close', () => this.detach()).resume();
+    listen((line) => this.fromDaemon(line));
+    socket.on('drain', () => this.input?.resume()).on('close', () => this.detach());
 
     const waiting = new Set(this.waiting.splice(0));
     const handshake = this.handshake.filter((message) => !waiting.has(message));
@@ -133,7 +133,7 @@ export class Relay {
 
   private detach(): void {
     this.socket = undefined;
-    process.stdin.resume();
+    this.input?.resume();
     for (const message of [...this.pending.values()]) {
       // Only a tool call can write. Anything else is tried once more: a failed handshake would end the session.
       if (message.delivered && (message.method === 'tools/call' || message.resent)) this.fail(message, OUTCOME_UNKNOWN);
@@ -147,7 +147,7 @@ export class Relay {
 
   private fail({ id, method }: Outgoing, error: WireError): void {
     if (id === undefined) return;
-    this.toClient(failureLine(id, method, error));
+    writeOutput(failureLine(id, method, error));
     this.forget(JSON.stringify(id));
   }
 
@@ -159,7 +159,7 @@ export class Relay {
   private exitIfDone(): void {
     if (!this.inputEnded || this.pending.size > 0) return;
     // The daemon answers lines that are no requests, such as broken ones, before it closes its side.
-    if (this.socket) this.socket.end().once('close', () => process.stdout.write('', () => process.exit(0)));
-    else if (this.waiting.length === 0) process.stdout.write('', () => process.exit(0));
+    if (this.socket) this.socket.end().once('close', () => process.exit(0));
+    else if (this.waiting.length === 0) process.exit(0);
   }
 }
