@@ -160,3 +160,18 @@ test('bad input gets our code and the right status', async () => {
   expect(outcome(await alice.get('/v2/skills'))).toEqual([404, 'NOT_FOUND']);
   expect((await alice.get(at)).json.skill.version).toBe(1);
 });
+
+test("a repeated read is never stale, and never another token's", async () => {
+  const { server, alice } = await withSkill();
+  const bob = await server.member('bob');
+  await alice.post('/v1/skills', { ...DEPLOY, body: 'Hers.', scope: 'user' });
+  const body = async (who) => (await who.get('/v1/skills/deploy')).json.skill.body.trim();
+  expect([await body(alice), await body(alice), await body(bob)]).toEqual(['Hers.', 'Hers.', 'One.']);
+  for (let round = 0; round < 20; round++) {
+    await Promise.all([body(bob), bob.put('/v1/skills/deploy', { body: `${round}` }), body(bob)]);
+    expect(await body(bob)).toBe(`${round}`);
+  }
+  expect((await bob.get('/v1/skills')).json.skills).toHaveLength(1);
+  await server.cli(['skills', 'disable', 'deploy', '--workspace', 'ws-platform']);
+  expect((await bob.get('/v1/skills')).json.skills).toEqual([]);
+});

@@ -8,6 +8,7 @@ import { decodeText } from '../../folders/frontmatter.ts';
 import { readBody } from '../body.ts';
 import type { Gate } from './gate.ts';
 import { McpEndpoint } from './mcp.ts';
+import { RecentReads } from './recent-reads.ts';
 import { failure, json } from './replies.ts';
 import type { Input, Route } from './route.ts';
 import { ROUTES } from './routes/index.ts';
@@ -18,6 +19,7 @@ type Env = { Bindings: HttpBindings };
 export function createApp(gate: Gate): Hono<Env> {
   const app = new Hono<Env>({ strict: false });
   const mcp = new McpEndpoint(gate);
+  const recent = new RecentReads(gate.services.library.store);
 
   app.get('/health', ({ env }) => {
     gate.hosts.check(env.incoming.headers);
@@ -25,7 +27,7 @@ export function createApp(gate: Gate): Hono<Env> {
   });
   for (const route of ROUTES) {
     const pattern = route.path.replace('{id}', ':id').replace('{path}', ':path{.+}');
-    app.on(route.verb, pattern, (context) => serve(gate, route, context));
+    app.on(route.verb, pattern, (context) => serve(gate, recent, route, context));
   }
   app.all('/mcp', async ({ req, env: { incoming } }) => {
     const holder = await gate.admit(incoming);
@@ -45,7 +47,12 @@ export function createApp(gate: Gate): Hono<Env> {
   return app;
 }
 
-async function serve(gate: Gate, route: Route, { req, env: { incoming } }: Context<Env>): Promise<Response> {
+async function serve(
+  gate: Gate,
+  recent: RecentReads,
+  route: Route,
+  { req, env: { incoming } }: Context<Env>,
+): Promise<Response> {
   const { headers } = incoming;
   const holder = await gate.admit(incoming);
   const via = route.via ?? 'rest';
@@ -66,6 +73,7 @@ async function serve(gate: Gate, route: Route, { req, env: { incoming } }: Conte
     headers,
     workspace: caller.workspace,
     holder,
+    remembered: (read) => recent.reply(holder.token.id + incoming.url, read),
   });
 }
 

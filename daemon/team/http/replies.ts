@@ -40,12 +40,16 @@ const NOT_FOR_BROWSERS = {
 };
 
 export function json(body: object, status = 200, more?: Fields): Response {
+  return jsonBytes(JSON.stringify(body), status, more);
+}
+
+export function jsonBytes(body: string | Buffer, status: number, more?: Fields): Response {
   const headers = {
     'content-type': 'application/json',
     'cache-control': 'no-store',
     'x-content-type-options': 'nosniff',
   };
-  return new Response(JSON.stringify(body), { status, headers: Object.assign(headers, more) });
+  return new Response(body, { status, headers: Object.assign(headers, more) });
 }
 
 /** JSON, unless the answer has attachments. */

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import type { Role } from '../../../protocol/method.ts';
 import { METHODS, type MethodName, type Params, type Result } from '../../../protocol/methods.ts';
 import type { Holder } from './gate.ts';
+import type { Read } from './recent-reads.ts';
 import { json } from './replies.ts';
 
 export type Input = Record<string, unknown>;
@@ -20,6 +21,8 @@ export interface RouteRequest {
   headers: IncomingHttpHeaders;
   workspace: string | undefined;
   holder: Holder;
+  /** For a GET whose answer follows from the store alone: asked again before any write, it is not worked out again. */
+  remembered(read: () => Promise<Read>): Promise<Response>;
 }
 
 export interface Route {

@@ -73,7 +73,8 @@ export const SKILL_ROUTES: Route[] = [
     summary: 'List skills. Pages are counted after shadowing',
     ...over('skills.list'),
     // Clients of MemoryLayer send `include_addenda`. There are none to include.
-    run: async ({ call, input: { include_addenda: _, ...filter } }) => json(await call('skills.list', filter)),
+    run: ({ call, remembered, input: { include_addenda: _, ...filter } }) =>
+      remembered(async () => ({ answer: await call('skills.list', filter) })),
   },
   {
     verb: 'POST',
@@ -88,10 +89,11 @@ export const SKILL_ROUTES: Route[] = [
     path: '/v1/skills/{id}',
     summary: 'Get a skill by its id, name or URL-encoded ref',
     ...over('skills.get', 'name', 'skill_id', 'include_disabled'),
-    async run({ call, id, input }) {
-      const result = await call('skills.get', { skill_id: id, include_disabled: true, ...input });
-      return json(result, 200, { etag: etagOf(result.skill.id, result.skill.revision) });
-    },
+    run: ({ call, remembered, id, input }) =>
+      remembered(async () => {
+        const answer = await call('skills.get', { skill_id: id, include_disabled: true, ...input });
+        return { answer, etag: etagOf(answer.skill.id, answer.skill.revision) };
+      }),
   },
   {
     verb: 'PUT',

@@ -1,0 +1,36 @@
+import { LRUCache } from 'lru-cache';
+import type { Store } from '../../store/store.ts';
+import { jsonBytes } from './replies.ts';
+
+const MAX_BYTES = 64 * 1024 * 1024;
+const ENTRY_OVERHEAD_BYTES = 300;
+
+export interface Read {
+  answer: object;
+  etag?: string;
+}
+
+/** Answers that follow from the store alone, kept as they were sent until the next write of any kind. */
+export class RecentReads {
+  private readonly replies = new LRUCache<string, { bytes: Buffer; etag?: string }>({
+    maxSize: MAX_BYTES,
+    sizeCalculation: ({ bytes }, key) => bytes.length + key.length + ENTRY_OVERHEAD_BYTES,
+  });
+  private generation = -1;
+
+  constructor(private readonly store: Store) {}
+
+  /** `key` must name the token as well as the request. */
+  async reply(key: string, read: () => Promise<Read>): Promise<Response> {
+    const { generation } = this.store;
+    if (generation !== this.generation) this.replies.clear();
+    this.generation = generation;
+    let reply = this.replies.get(key);
+    if (!reply) {
+      const { answer, etag } = await read();
+      reply = { bytes: Buffer.from(JSON.stringify(answer)), etag };
+      if (this.store.generation === generation) this.replies.set(key, reply);
+    }
+    return jsonBytes(reply.bytes, 200, reply.etag ? { etag: reply.etag } : undefined);
+  }
+}
