@@ -3,7 +3,7 @@
  * bounds the ratio to that baseline; without, the value itself.
  */
 
-export const ratioOf = ({ value, against }) => against && value / against[1];
+const ratioOf = ({ value, against }) => against && value / against[1];
 export const hasTarget = ({ atMost, atLeast }) => (atMost ?? atLeast) !== undefined;
 
 /** The share of its allowance that a row uses: past 1, the target is missed. */
@@ -23,7 +23,7 @@ export function worstFirst(rows) {
   return rows.filter(hasTarget).sort((a, b) => distanceOf(b) - distanceOf(a));
 }
 
-export function formatNumber(number) {
+function formatNumber(number) {
   const digits = Math.abs(number) >= 1000 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 };
   return number.toLocaleString('en-US', digits);
 }
