@@ -5,12 +5,21 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { unpackTar } from 'modern-tar/fs';
-import { BACKED_UP, backupName, isBackupFile, RESTORE_PLAN, type RestorePlan } from '../protocol/backups.ts';
+import {
+  BACKED_UP,
+  backupName,
+  isBackupFile,
+  RESTORE_PLAN,
+  type RestorePlan,
+  SCRATCH_PREFIX,
+} from '../protocol/backups.ts';
 import { connectOrStart } from '../protocol/connect.ts';
 import { diskFull } from '../protocol/disk.ts';
 import { errnoOf, messageOf, SkillgestureError } from '../protocol/errors.ts';
 import { HOME_FILES, homePath } from '../protocol/home.ts';
+import type { TokenInfo } from '../protocol/methods/team.ts';
 import { checkStore, faultOf, type StoreCheck } from '../protocol/store-check.ts';
+import { controlClient } from './client.ts';
 import { stopDaemon } from './running.ts';
 
 export interface Restored extends StoreCheck {
@@ -18,24 +27,30 @@ export interface Restored extends StoreCheck {
   replaced?: string;
   /** `missing`: the backup's secrets were encrypted with a key that is not here. */
   key: 'restored' | 'kept' | 'missing';
+  /** Working tokens that the replaced store knew nothing of, and so could not say whether they were revoked. */
+  revivedTokens: number;
 }
 
 /** Needs no daemon, since a damaged store keeps one from starting. Until the backup has passed its check, nothing changes. */
 export async function restoreBackup(home: string, source: string, force: boolean): Promise<Restored> {
   requireBackup(source);
-  await mkdir(home, { recursive: true, mode: 0o700 });
-  const scratch = await mkdtemp(`${homePath(home, 'restore')}.part-`);
+  await mkdir(homePath(home, 'backups'), { recursive: true, mode: 0o700 });
+  const scratch = await mkdtemp(join(homePath(home, 'backups'), SCRATCH_PREFIX));
   try {
     await unpack(source, scratch);
     const check = await checkUnpacked(source, scratch, force);
     const { key, setKeyAside } = compareKeys(home, scratch);
-    const plan: RestorePlan = { keepAs: backupName('replaced'), setKeyAside };
+    const before = existsSync(homePath(home, 'store')) ? await listTokens(home).catch(() => []) : [];
+    const revoked = before.filter(({ state }) => state === 'revoked').map(({ id }) => id);
+    const plan: RestorePlan = { keepAs: backupName('replaced'), setKeyAside, revoked };
     await writeFile(join(scratch, RESTORE_PLAN), JSON.stringify(plan), { mode: 0o600, flush: true });
     await rm(homePath(home, 'restore'), { recursive: true, force: true });
     await rename(scratch, homePath(home, 'restore'));
     await restartDaemon(home);
     const replaced = join(homePath(home, 'backups'), plan.keepAs);
-    return { ...check, key, replaced: existsSync(replaced) ? replaced : undefined };
+    const isUnknown = ({ id, state }: TokenInfo): boolean => state === 'active' && !before.some((old) => old.id === id);
+    const revivedTokens = (await listTokens(home)).filter(isUnknown).length;
+    return { ...check, key, revivedTokens, replaced: existsSync(replaced) ? replaced : undefined };
   } catch (error) {
     throw errnoOf(error) === 'ENOSPC' ? diskFull(home, 'nothing was restored') : error;
   } finally {
@@ -101,6 +116,11 @@ function compareKeys(home: string, unpacked: string): Pick<Restored, 'key'> & Pi
   // A key's id is the start of its SHA-256.
   const fits = !needed || (ours !== undefined && hash('sha256', Buffer.from(ours, 'hex')).startsWith(needed));
   return { key: fits ? 'kept' : 'missing', setKeyAside: !fits };
+}
+
+async function listTokens(home: string): Promise<TokenInfo[]> {
+  const connection = await connectOrStart(home, { channel: 'control' });
+  return (await controlClient(connection)('token.list', {}).finally(() => connection.socket.destroy())).tokens;
 }
 
 /** A daemon swaps the files in as it starts. */

@@ -7,6 +7,9 @@ import { HOME_FILES, homePath } from './home.ts';
 export const BACKUP_NOTE = 'skillgesture-backup.json';
 export const BACKED_UP = [HOME_FILES.key, HOME_FILES.keyId, HOME_FILES.store];
 
+/** Starts the name of what a backup or a restore is still working on. */
+export const SCRATCH_PREFIX = '.skillgesture-part-';
+
 export interface BackupNote {
   version: string;
   createdAt: string;
@@ -20,6 +23,8 @@ export interface RestorePlan {
   keepAs: string;
   /** Whether the home's key file is the wrong one for the restored store. */
   setKeyAside: boolean;
+  /** Ids of the team's tokens that must not come back to life. */
+  revoked: string[];
 }
 
 /** `damaged` is a daily backup in which the check found faults. `replaced` is a folder of what a restore replaced. */

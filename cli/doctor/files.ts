@@ -7,7 +7,7 @@ import { installedService } from '../../protocol/launch.ts';
 import { formatBytes } from '../../protocol/limits.ts';
 import { checkStore } from '../../protocol/store-check.ts';
 import { installation } from '../installation.ts';
-import { isLoaded } from '../service/install.ts';
+import { isLoaded, uninstallService } from '../service/install.ts';
 import { plural } from '../terminal.ts';
 import { about, type Finding, shellWord } from './finding.ts';
 
@@ -62,9 +62,13 @@ export async function checkStoredContent(home: string): Promise<Finding[]> {
 export async function checkService(home: string): Promise<Finding[]> {
   const { ok, warning, error } = about('service');
   const service = installedService(home);
-  if (!service) return [ok('None is installed, so agents start the daemon.')];
-  const { manager, name, node, script, files } = service;
   const mend = 'Run `skillgesture service install`.';
+  if (!service) {
+    const [leftOver] = (await uninstallService(home, { dryRun: true }).catch(() => undefined))?.files ?? [];
+    if (leftOver) return [warning(`${leftOver.path} is there, but the home has lost its note of the service.`, mend)];
+    return [ok('None is installed, so agents start the daemon.')];
+  }
+  const { manager, name, node, script, files } = service;
   const missing = [...files, node, script].find((path) => !existsSync(path));
   if (missing) return [error(`The service ${name} needs ${missing}, which is gone.`, mend)];
   if (!(await isLoaded(service))) return [warning(`${manager} has not loaded ${name}.`, mend)];

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { SkillgestureError } from '../../protocol/errors.ts';
 import { defaultHome, homePath } from '../../protocol/home.ts';
 import { installedService } from '../../protocol/launch.ts';
@@ -11,6 +12,7 @@ import { launchd } from './launchd.ts';
 import type { ServiceManager, ServicePlan } from './manager.ts';
 import { systemd } from './systemd.ts';
 
+const UNLOAD_MS = 10_000;
 const BY_NAME: Record<Manager, ServiceManager> = { systemd, launchd };
 
 export interface ServiceOptions {
@@ -104,6 +106,8 @@ export async function uninstallService(home: string, options: ServiceOptions = {
     rmSync(homePath(home, 'service'), { force: true });
     // These fail when the manager has not loaded the service, which is the state wanted.
     for (const command of BY_NAME[manager].unload(service)) await runManager(command);
+    // launchd returns before the job has gone, and until then refuses to load it again.
+    for (const deadline = Date.now() + UNLOAD_MS; Date.now() < deadline && (await isLoaded(service)); ) await delay(50);
     for (const { path } of files) rmSync(path);
     for (const command of BY_NAME[manager].forget) await runManager(command);
   }

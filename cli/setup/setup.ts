@@ -104,6 +104,9 @@ async function choose({ home, options, call }: Invocation<SetupOptions>, named: 
   const { remove } = options;
   const ask = options.yes || options.dryRun ? undefined : await import('./questions.ts');
   const notes: string[] = [];
+  if (!remove && installation().root.includes('/_npx/')) {
+    notes.push('This copy is in the cache of npx, which npm may empty. Install it globally, then run setup again.');
+  }
 
   const { clients: all } = await call('setup.list', {});
   const found = all.filter(remove ? ({ entry, error }) => entry || error : isInstalled);

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { constants, createGzip } from 'node:zlib';
 import { packTar, type TarSource } from 'modern-tar/fs';
-import { BACKUP_NOTE, type BackupNote, isBackupFile } from '../../protocol/backups.ts';
+import { BACKUP_NOTE, type BackupNote, isBackupFile, SCRATCH_PREFIX } from '../../protocol/backups.ts';
 import { BUILD } from '../../protocol/build.ts';
 import { diskFull } from '../../protocol/disk.ts';
 import { errnoOf, SkillgestureError } from '../../protocol/errors.ts';
@@ -12,8 +12,6 @@ import { HOME_FILES, homePath } from '../../protocol/home.ts';
 import type { Backup } from '../../protocol/methods/maintenance.ts';
 import { checkStore } from '../../protocol/store-check.ts';
 import { followLinks } from '../configs/text-file.ts';
-
-export const SCRATCH_PREFIX = '.skillgesture-part-';
 
 interface Options {
   withKey: boolean;

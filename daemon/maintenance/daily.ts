@@ -1,13 +1,14 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { rename, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
-import { backupName, keptBackups } from '../../protocol/backups.ts';
+import { backupName, keptBackups, SCRATCH_PREFIX } from '../../protocol/backups.ts';
 import { diskFull, freeBytes } from '../../protocol/disk.ts';
 import { messageOf, type Problem } from '../../protocol/errors.ts';
 import { homePath } from '../../protocol/home.ts';
 import type { Library } from '../library.ts';
 
 const DAY_MS = 86_400_000;
+const ABANDONED_MS = 30 * 60_000;
 const KEPT = { daily: 7, damaged: 1 } as const;
 
 export function describeLastBackup(home: string): string {
@@ -42,10 +43,12 @@ function isDue({ home, store }: Library): boolean {
 
 /** Returns the first fault found. A damaged copy never pushes out a sound one. */
 async function backUp({ home, log }: Library, signal: AbortSignal): Promise<string | undefined> {
-  const { SCRATCH_PREFIX, writeBackup } = await import('./backup.ts');
+  const { writeBackup } = await import('./backup.ts');
   const folder = homePath(home, 'backups');
   for (const name of existsSync(folder) ? readdirSync(folder) : []) {
-    if (name.startsWith(SCRATCH_PREFIX)) await rm(join(folder, name), { recursive: true, force: true });
+    const isAbandoned =
+      name.startsWith(SCRATCH_PREFIX) && Date.now() - statSync(join(folder, name)).mtimeMs > ABANDONED_MS;
+    if (isAbandoned) await rm(join(folder, name), { recursive: true, force: true });
   }
   // The copy and its archive must not take the room that writes need.
   if (freeBytes(home) < 3 * statSync(homePath(home, 'store')).size) throw diskFull(home, 'no backup was made');

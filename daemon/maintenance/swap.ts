@@ -3,6 +3,9 @@ import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { BACKED_UP, keptBackups, RESTORE_PLAN, type RestorePlan } from '../../protocol/backups.ts';
 import { HOME_FILES, homePath } from '../../protocol/home.ts';
+import { Store } from '../store/store.ts';
+import { TeamTable } from '../team/table.ts';
+import { listTokens, revokeTokens } from '../team/tokens.ts';
 
 const KEPT_REPLACED = 5;
 
@@ -10,31 +13,39 @@ const KEPT_REPLACED = 5;
  * Puts in place what `restore` has unpacked and checked. It runs in the home's one daemon before the store is opened,
  * so no agent can get in between. Nothing is deleted, and a run that is cut off is finished by the next.
  */
-export function swapInRestored(home: string, log: Logger): void {
+export async function openRestored(home: string, log: Logger): Promise<Store> {
   const staged = homePath(home, 'restore');
-  if (!existsSync(join(staged, RESTORE_PLAN))) return;
-  if (existsSync(join(staged, HOME_FILES.store))) {
-    const { keepAs, setKeyAside }: RestorePlan = JSON.parse(readFileSync(join(staged, RESTORE_PLAN), 'utf8'));
-    const kept = join(homePath(home, 'backups'), keepAs);
-    const setAside = (name: string, move: (from: string, to: string) => void = renameSync): void => {
-      if (!existsSync(join(home, name)) || existsSync(join(kept, name))) return;
-      mkdirSync(kept, { recursive: true, mode: 0o700 });
-      move(join(home, name), join(kept, name));
-    };
-    setAside(HOME_FILES.keyId, copyFileSync);
-    if (setKeyAside) setAside(HOME_FILES.key);
-    setAside(HOME_FILES.store);
-    rmSync(`${homePath(home, 'store')}-lock`, { force: true });
-    dropIndexes(home);
-    // The store comes last: while it waits, the work is not done.
-    for (const name of BACKED_UP) if (existsSync(join(staged, name))) renameSync(join(staged, name), join(home, name));
-    log.info({ replaced: kept }, 'restored a backup');
+  if (!existsSync(join(staged, RESTORE_PLAN))) return Store.open(home);
+  const plan: RestorePlan = JSON.parse(readFileSync(join(staged, RESTORE_PLAN), 'utf8'));
+  if (existsSync(join(staged, HOME_FILES.store))) swapFiles(home, staged, plan);
+  const store = await Store.open(home);
+  const team = new TeamTable(store);
+  for (const { id, state } of listTokens(team).tokens) {
+    if (state !== 'revoked' && plan.revoked.includes(id)) await revokeTokens(team, { id });
   }
   rmSync(staged, { recursive: true });
+  log.info({ replaced: plan.keepAs }, 'restored a backup');
   for (const old of keptBackups(home, 'replaced').slice(KEPT_REPLACED)) {
     // It may be the only copy of that key.
     if (!existsSync(join(old, HOME_FILES.key))) rmSync(old, { recursive: true });
   }
+  return store;
+}
+
+function swapFiles(home: string, staged: string, { keepAs, setKeyAside }: RestorePlan): void {
+  const kept = join(homePath(home, 'backups'), keepAs);
+  const setAside = (name: string, move: (from: string, to: string) => void = renameSync): void => {
+    if (!existsSync(join(home, name)) || existsSync(join(kept, name))) return;
+    mkdirSync(kept, { recursive: true, mode: 0o700 });
+    move(join(home, name), join(kept, name));
+  };
+  setAside(HOME_FILES.keyId, copyFileSync);
+  if (setKeyAside) setAside(HOME_FILES.key);
+  setAside(HOME_FILES.store);
+  rmSync(`${homePath(home, 'store')}-lock`, { force: true });
+  dropIndexes(home);
+  // The store comes last: while it waits, the work is not done.
+  for (const name of BACKED_UP) if (existsSync(join(staged, name))) renameSync(join(staged, name), join(home, name));
 }
 
 /** They describe the other store. */

@@ -1,6 +1,7 @@
 import { existsSync, statSync, utimesSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { errnoOf } from '../../protocol/errors.ts';
 import { homePath } from '../../protocol/home.ts';
 import { hashFiles } from '../folders/files.ts';
 import type { SkillContent } from './content.ts';
@@ -12,8 +13,15 @@ const TRIM_EVERY_BYTES = 64 * 1024 * 1024;
 const underWay = new Map<string, Promise<void>>();
 let writtenSinceTrim = 0;
 
-/** A read-only copy of a stored skill from which its scripts can run. It is written once for each content hash. */
-export async function extractSkill(home: string, record: SkillRecord, content: SkillContent): Promise<string> {
+/**
+ * A read-only copy of a stored skill from which its scripts can run. It is written once for each content hash.
+ * On a full disk there is none, and the skill can be read all the same.
+ */
+export async function extractSkill(
+  home: string,
+  record: SkillRecord,
+  content: SkillContent,
+): Promise<string | undefined> {
   const folder = join(
     homePath(home, 'extracted'),
     (record.fields.contentHash ?? hashFiles(content.files)).slice(0, 24),
@@ -22,7 +30,12 @@ export async function extractSkill(home: string, record: SkillRecord, content: S
   else {
     const writing = underWay.get(folder) ?? writeWhole(folder, content).finally(() => underWay.delete(folder));
     underWay.set(folder, writing);
-    await writing;
+    try {
+      await writing;
+    } catch (error) {
+      if (errnoOf(error) === 'ENOSPC') return undefined;
+      throw error;
+    }
     trimIfGrown(home, content);
   }
   return folder;

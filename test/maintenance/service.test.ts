@@ -2,8 +2,9 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { buildVersion } from '../support/builds.ts';
 import { DIST, ROOT, sandbox } from '../support/sandbox.ts';
-import { buildVersion, has, pushSkills, skillNames, standInManagers, storeOf } from './support.ts';
+import { has, pushSkills, skillNames, standInManagers, storeOf } from './support.ts';
 
 const AWKWARD_HOME = `my 100%h "$HOME" it's <&> \\ é`;
 const PLIST_AS_JSON = 'import json, plistlib, sys; print(json.dumps(plistlib.loads(sys.stdin.buffer.read())))';

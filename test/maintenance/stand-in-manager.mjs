@@ -88,6 +88,7 @@ const VERBS = {
     console.log(active.map((is) => (is ? 'active' : 'inactive')).join('\n'));
     process.exitCode = active.includes(true) ? 0 : 3;
   },
+  'is-enabled': () => process.exit(read('loaded') ? 0 : 1),
   bootstrap: ([, plist]) => load(programArguments(plist)),
   kickstart: startLoaded,
   bootout: unload,

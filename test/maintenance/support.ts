@@ -1,8 +1,8 @@
-import { execFileSync, spawnSync } from 'node:child_process';
-import { readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { ROOT, skillText, writeFiles } from '../support/sandbox.ts';
+import { skillText, writeFiles } from '../support/sandbox.ts';
 
 export const has = (program) => spawnSync('sh', ['-c', `command -v ${program}`]).status === 0;
 export const modeOf = (path) => statSync(path).mode & 0o777;
@@ -53,12 +53,4 @@ export function standInManagers(box, { running = true } = {}) {
     }
   });
   return { state, calls: () => lines('calls') };
-}
-
-/** Builds the product under another version number, and returns its `dist`. */
-export function buildVersion(box, version) {
-  const dist = join(box.folder(version, { 'package.json': '{"type":"module"}' }), 'dist');
-  symlinkSync(join(ROOT, 'node_modules'), join(box.root, version, 'node_modules'));
-  execFileSync(process.execPath, ['scripts/build.mjs', '--outdir', dist, '--version', version], { cwd: ROOT });
-  return dist;
 }
