@@ -3,6 +3,7 @@ import { createReadStream, existsSync, readFileSync, statSync } from 'node:fs';
 import { chmod, copyFile, mkdir, mkdtemp, open, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { setTimeout as delay } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import { unpackTar } from 'modern-tar/fs';
 import {
@@ -17,10 +18,10 @@ import { connectOrStart } from '../protocol/connect.ts';
 import { diskFull } from '../protocol/disk.ts';
 import { errnoOf, messageOf, SkillgestureError } from '../protocol/errors.ts';
 import { HOME_FILES, homePath } from '../protocol/home.ts';
-import type { TokenInfo } from '../protocol/methods/team.ts';
 import { checkStore, faultOf, type StoreCheck } from '../protocol/store-check.ts';
-import { controlClient } from './client.ts';
 import { stopDaemon } from './running.ts';
+
+const RETRY_MS = 500;
 
 export interface Restored extends StoreCheck {
   /** The folder that holds what was replaced, if anything was. */
@@ -40,16 +41,15 @@ export async function restoreBackup(home: string, source: string, force: boolean
     await unpack(source, scratch);
     const check = await checkUnpacked(source, scratch, force);
     const { key, setKeyAside } = compareKeys(home, scratch);
-    const before = existsSync(homePath(home, 'store')) ? await listTokens(home).catch(() => []) : [];
-    const revoked = before.filter(({ state }) => state === 'revoked').map(({ id }) => id);
+    const before = await checkStore(homePath(home, 'store')).catch(() => undefined);
+    const { active = [], revoked = [] } = before?.tokens ?? {};
     const plan: RestorePlan = { keepAs: backupName('replaced'), setKeyAside, revoked };
     await writeFile(join(scratch, RESTORE_PLAN), JSON.stringify(plan), { mode: 0o600, flush: true });
     await rm(homePath(home, 'restore'), { recursive: true, force: true });
     await rename(scratch, homePath(home, 'restore'));
     await restartDaemon(home);
     const replaced = join(homePath(home, 'backups'), plan.keepAs);
-    const isUnknown = ({ id, state }: TokenInfo): boolean => state === 'active' && !before.some((old) => old.id === id);
-    const revivedTokens = (await listTokens(home)).filter(isUnknown).length;
+    const revivedTokens = check.tokens.active.filter((id) => !active.includes(id) && !revoked.includes(id)).length;
     return { ...check, key, revivedTokens, replaced: existsSync(replaced) ? replaced : undefined };
   } catch (error) {
     throw errnoOf(error) === 'ENOSPC' ? diskFull(home, 'nothing was restored') : error;
@@ -118,19 +118,14 @@ function compareKeys(home: string, unpacked: string): Pick<Restored, 'key'> & Pi
   return { key: fits ? 'kept' : 'missing', setKeyAside: !fits };
 }
 
-async function listTokens(home: string): Promise<TokenInfo[]> {
-  const connection = await connectOrStart(home, { channel: 'control' });
-  return (await controlClient(connection)('token.list', {}).finally(() => connection.socket.destroy())).tokens;
-}
-
-/** A daemon swaps the files in as it starts. */
-async function restartDaemon(home: string): Promise<void> {
+/** A daemon swaps the files in as it starts. One that an agent woke a moment earlier may still be failing on the old ones. */
+async function restartDaemon(home: string, attemptsLeft = 3): Promise<void> {
   try {
-    // One that cannot start needs no stopping.
-    await stopDaemon(home).catch(() => {});
+    if (existsSync(homePath(home, 'restore'))) await stopDaemon(home);
     (await connectOrStart(home, { channel: 'control' })).socket.destroy();
     if (existsSync(homePath(home, 'restore'))) throw new Error('The running daemon did not stop.');
   } catch (error) {
+    if (attemptsLeft > 1) return delay(RETRY_MS).then(() => restartDaemon(home, attemptsLeft - 1));
     const message = `${messageOf(error)} The backup is sound, and the next daemon to start will use it.`;
     throw new SkillgestureError('DAEMON_UNAVAILABLE', message);
   }

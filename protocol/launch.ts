@@ -40,7 +40,7 @@ export function installedService(home: string): Service | undefined {
 }
 
 /** False if the manager refuses, or no daemon listens soon after. */
-export async function startService(home: string, { start, node, script }: Service): Promise<boolean> {
+async function startService(home: string, { start, node, script }: Service): Promise<boolean> {
   let accepted = false;
   if (existsSync(node) && existsSync(script)) for (const command of start) accepted = (await runManager(command)).ok;
   for (const deadline = Date.now() + MANAGER_PATIENCE_MS; accepted && Date.now() < deadline; ) {

@@ -1,6 +1,6 @@
 import type { Service } from '../../protocol/service.ts';
 
-export interface ServiceRequest {
+interface ServiceRequest {
   home: string;
   /** Tells the services of several homes apart. Empty for the default home. */
   suffix: string;
