@@ -1,4 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import { mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { SkillgestureError } from '../../protocol/errors.ts';
 import type { TokenInfo } from '../../protocol/methods/team.ts';
 import type { Args, Result } from '../../protocol/methods.ts';
@@ -7,6 +9,16 @@ import { hashBytes } from '../folders/files.ts';
 import type { StoredToken, TeamTable } from './table.ts';
 
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800, y: 31_536_000 };
+
+/** A revocation is also a file beside the store, so that restoring an older backup does not undo it. */
+function revocationFile({ store }: TeamTable, { id }: StoredToken): string {
+  return join(store.home, 'revoked-tokens', id);
+}
+
+export function withRevocation(table: TeamTable, token: StoredToken): StoredToken {
+  const revokedAt = token.revokedAt ?? statSync(revocationFile(table, token), { throwIfNoEntry: false })?.mtimeMs;
+  return { ...token, revokedAt };
+}
 
 export function stateOf({ revokedAt, expiresAt }: StoredToken): TokenInfo['state'] {
   if (revokedAt !== undefined) return 'revoked';
@@ -33,7 +45,7 @@ export async function createToken(table: TeamTable, args: Args<'token.create'>):
 }
 
 export function listTokens(table: TeamTable): Result<'token.list'> {
-  const tokens = table.all('token').map(({ value }) => value);
+  const tokens = table.all('token').map(({ value }) => withRevocation(table, value));
   return { tokens: tokens.sort((a, b) => a.createdAt - b.createdAt).map(describe) };
 }
 
@@ -47,8 +59,13 @@ export function revokeTokens(table: TeamTable, args: Args<'token.revoke'>): Prom
     if (found.length === 0) {
       throw new SkillgestureError('NOT_FOUND', 'There is no such token. `skillgesture token list` shows them.');
     }
-    for (const { key, value } of found)
-      table.set('token', key, Object.assign(value, { revokedAt: value.revokedAt ?? Date.now() }));
+    for (const { key, value } of found) {
+      const file = revocationFile(table, value);
+      mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+      writeFileSync(file, '', { mode: 0o600, flush: true });
+      value.revokedAt ??= Date.now();
+      table.set('token', key, value);
+    }
     return { revoked: found.map(({ value }) => describe(value)) };
   });
 }

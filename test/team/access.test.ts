@@ -136,3 +136,14 @@ test('every write is logged with its user, and without its content', async () =>
     ]);
   expect(server.logText()).not.toContain('Confidential');
 });
+
+test('restoring an older backup does not bring a revoked token back', async () => {
+  const server = await teamServer();
+  const [gone, kept] = [await server.member('gone'), await server.member('kept')];
+  await server.cli(['backup', 'before.tar.gz']);
+  await server.cli(['token', 'revoke', gone.id]);
+  await server.cli(['restore', 'before.tar.gz']);
+  expect((await server.cli(['token', 'list'])).tokens.map(({ state }) => state)).toEqual(['revoked', 'active']);
+  await expect.poll(async () => (await kept.get('/v1/me')).status).toBe(200);
+  expect((await gone.get('/v1/me')).status).toBe(401);
+});

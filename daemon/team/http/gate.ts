@@ -8,7 +8,7 @@ import type { Library } from '../../library.ts';
 import type { Call } from '../../operations.ts';
 import { auditedCall } from '../audit.ts';
 import type { HttpSettings, StoredToken, TeamTable } from '../table.ts';
-import { stateOf } from '../tokens.ts';
+import { stateOf, withRevocation } from '../tokens.ts';
 import { HostCheck } from './hosts.ts';
 
 const EXPIRY_CHECK_MS = 1000;
@@ -124,8 +124,9 @@ export class Gate {
   }
 
   private activeToken(hash: string): StoredToken | undefined {
-    const token = this.services.table.get('token', hash);
-    return token && stateOf(token) === 'active' ? token : undefined;
+    const { table } = this.services;
+    const token = table.get('token', hash);
+    return token && stateOf(withRevocation(table, token)) === 'active' ? token : undefined;
   }
 
   /** A proxy appends the address that it saw. What comes before that is the client's word. */
