@@ -28,8 +28,6 @@ export interface Restored extends StoreCheck {
   replaced?: string;
   /** `missing`: the backup's secrets were encrypted with a key that is not here. */
   key: 'restored' | 'kept' | 'missing';
-  /** Working tokens that the replaced store knew nothing of, and so could not say whether they were revoked. */
-  revivedTokens: number;
 }
 
 /** Needs no daemon, since a damaged store keeps one from starting. Until the backup has passed its check, nothing changes. */
@@ -41,16 +39,13 @@ export async function restoreBackup(home: string, source: string, force: boolean
     await unpack(source, scratch);
     const check = await checkUnpacked(source, scratch, force);
     const { key, setKeyAside } = compareKeys(home, scratch);
-    const before = await checkStore(homePath(home, 'store')).catch(() => undefined);
-    const { active = [], revoked = [] } = before?.tokens ?? {};
-    const plan: RestorePlan = { keepAs: backupName('replaced'), setKeyAside, revoked };
+    const plan: RestorePlan = { keepAs: backupName('replaced'), setKeyAside };
     await writeFile(join(scratch, RESTORE_PLAN), JSON.stringify(plan), { mode: 0o600, flush: true });
     await rm(homePath(home, 'restore'), { recursive: true, force: true });
     await rename(scratch, homePath(home, 'restore'));
     await restartDaemon(home);
     const replaced = join(homePath(home, 'backups'), plan.keepAs);
-    const revivedTokens = check.tokens.active.filter((id) => !active.includes(id) && !revoked.includes(id)).length;
-    return { ...check, key, revivedTokens, replaced: existsSync(replaced) ? replaced : undefined };
+    return { ...check, key, replaced: existsSync(replaced) ? replaced : undefined };
   } catch (error) {
     throw errnoOf(error) === 'ENOSPC' ? diskFull(home, 'nothing was restored') : error;
   } finally {

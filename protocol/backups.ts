@@ -23,8 +23,6 @@ export interface RestorePlan {
   keepAs: string;
   /** Whether the home's key file is the wrong one for the restored store. */
   setKeyAside: boolean;
-  /** Ids of the team's tokens that must not come back to life. */
-  revoked: string[];
 }
 
 /** `damaged` is a daily backup in which the check found faults. `replaced` is a folder of what a restore replaced. */

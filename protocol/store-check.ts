@@ -9,8 +9,6 @@ export interface StoreCheck {
   servers: number;
   /** How many stored files were compared with their hashes. */
   files: number;
-  /** The ids of the team's tokens. */
-  tokens: { active: string[]; revoked: string[] };
   /** One line for each thing that is damaged or missing. */
   damage: string[];
 }

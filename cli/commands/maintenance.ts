@@ -123,8 +123,6 @@ function addBackupCommands(program: Command): void {
           `Restored ${contents(restored)} from ${file}.`,
           restored.replaced && `What it replaced is in ${restored.replaced}. Restore that to go back.`,
           restored.key === 'missing' && paint('yellow', withoutKey),
-          restored.revivedTokens > 0 &&
-            `It brings back ${plural(restored.revivedTokens, 'team token')}. Revoke again any that was revoked since: see \`skillgesture token list\`.`,
           ...damageLines(restored),
         ],
       };

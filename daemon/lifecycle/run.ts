@@ -20,9 +20,8 @@ const DRAIN_MS = 5000;
 export async function runDaemon(home: string, listener: Listener): Promise<void> {
   const { log, close: closeLog } = openLog(home);
   try {
-    const store = existsSync(homePath(home, 'restore'))
-      ? await (await import('../maintenance/swap.ts')).openRestored(home, log)
-      : await Store.open(home);
+    if (existsSync(homePath(home, 'restore'))) (await import('../maintenance/swap.ts')).swapInRestored(home, log);
+    const store = await Store.open(home);
     const library = openLibrary(store, log);
     await importLegacyAtFirstStart(library);
 

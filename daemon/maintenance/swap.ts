@@ -3,9 +3,6 @@ import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { BACKED_UP, keptBackups, RESTORE_PLAN, type RestorePlan } from '../../protocol/backups.ts';
 import { HOME_FILES, homePath } from '../../protocol/home.ts';
-import { Store } from '../store/store.ts';
-import { TeamTable } from '../team/table.ts';
-import { listTokens, revokeTokens } from '../team/tokens.ts';
 
 const KEPT_REPLACED = 5;
 
@@ -13,23 +10,17 @@ const KEPT_REPLACED = 5;
  * Puts in place what `restore` has unpacked and checked. It runs in the home's one daemon before the store is opened,
  * so no agent can get in between. Nothing is deleted, and a run that is cut off is finished by the next.
  */
-export async function openRestored(home: string, log: Logger): Promise<Store> {
+export function swapInRestored(home: string, log: Logger): void {
   const staged = homePath(home, 'restore');
-  if (!existsSync(join(staged, RESTORE_PLAN))) return Store.open(home);
+  if (!existsSync(join(staged, RESTORE_PLAN))) return;
   const plan: RestorePlan = JSON.parse(readFileSync(join(staged, RESTORE_PLAN), 'utf8'));
   if (existsSync(join(staged, HOME_FILES.store))) swapFiles(home, staged, plan);
-  const store = await Store.open(home);
-  const team = new TeamTable(store);
-  for (const { id, state } of listTokens(team).tokens) {
-    if (state !== 'revoked' && plan.revoked.includes(id)) await revokeTokens(team, { id });
-  }
   rmSync(staged, { recursive: true });
   log.info({ replaced: plan.keepAs }, 'restored a backup');
   for (const old of keptBackups(home, 'replaced').slice(KEPT_REPLACED)) {
     // It may be the only copy of that key.
     if (!existsSync(join(old, HOME_FILES.key))) rmSync(old, { recursive: true });
   }
-  return store;
 }
 
 function swapFiles(home: string, staged: string, { keepAs, setKeyAside }: RestorePlan): void {

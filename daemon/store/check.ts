@@ -9,7 +9,6 @@ import type { StoreCheck } from '../../protocol/store-check.ts';
 import { hashBytes } from '../folders/files.ts';
 import type { SkillFile } from '../folders/types.ts';
 import type { SkillRecord } from '../skills/table.ts';
-import type { StoredToken } from '../team/table.ts';
 import { isShort, openFile, requireKnownFormat } from './file.ts';
 import type { Revision } from './records.ts';
 
@@ -54,7 +53,7 @@ function checkTables(root: RootDatabase): StoreCheck {
     return { name, table: root.openDB<Buffer, string>({ name, encoding: 'binary' }) };
   });
   const blobs = tables.find(({ name }) => name === 'blobs')?.table;
-  const result: StoreCheck = { skills: 0, servers: 0, files: 0, tokens: { active: [], revoked: [] }, damage: [] };
+  const result: StoreCheck = { skills: 0, servers: 0, files: 0, damage: [] };
   // One snapshot for everything, or a skill written during the check would seem to lack its files.
   const transaction = root.useReadTransaction();
   const sound = new Set<string>();
@@ -78,10 +77,6 @@ function checkTables(root: RootDatabase): StoreCheck {
       else if (name === 'skill.revisions') checkFiles(parsed as SkillRecord);
       else if (name === 'skill.heads') result.skills += countLive(parsed);
       else if (name === 'server.heads') result.servers += countLive(parsed);
-      else if (name === 'team' && key[0] === 'token') {
-        const { id, revokedAt } = parsed as StoredToken;
-        result.tokens[revokedAt === undefined ? 'active' : 'revoked'].push(id);
-      }
     }
   }
   transaction.done();

@@ -117,17 +117,6 @@ describe('backup and restore', () => {
     },
   );
 
-  test('a token revoked since the backup stays revoked', async () => {
-    const box = sandbox();
-    const create = (user) => box.cli(['token', 'create', '--user', user, '--workspace', 'w', '--role', 'read']);
-    const [gone] = [await create('gone'), await create('stays')];
-    const { file } = await box.cli(['backup', 'b.tar.gz']);
-    await box.cli(['token', 'revoke', gone.id]);
-    expect((await box.cli(['restore', file])).revivedTokens).toBe(0);
-    expect((await box.cli(['token', 'list'])).tokens.map(({ state }) => state)).toEqual(['revoked', 'active']);
-    expect((await sandbox().run(['restore', file])).stdout).toContain('brings back 2 team tokens');
-  });
-
   test('a backup replaces an earlier one, and no other file', async () => {
     const box = sandbox();
     writeFiles(box.project, { 'notes.txt': 'mine', empty: '' });
@@ -186,7 +175,7 @@ describe('backup and restore', () => {
     for (const each of [box, other]) await each.cli(['stop']);
     const kept = writeFiles(join(box.home, 'backups/replaced-1Z'), {});
     renameSync(storeOf(box), join(kept, 'store.mdb'));
-    const plan = JSON.stringify({ keepAs: 'replaced-1Z', setKeyAside: false, revoked: [] });
+    const plan = JSON.stringify({ keepAs: 'replaced-1Z', setKeyAside: false });
     writeFiles(join(box.home, 'restore'), { 'store.mdb': readFileSync(storeOf(other)), 'plan.json': plan });
     expect(await skillNames(box)).toEqual(['restored']);
     await box.cli(['restore', kept]);
