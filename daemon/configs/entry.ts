@@ -5,6 +5,8 @@ import { canonical, defined, isObject, mapValues, unlessEmpty } from './json-val
 export interface Place {
   field: 'command' | 'args' | 'env' | 'cwd' | 'url' | 'headers' | 'extra';
   key: string;
+  /** Within `extra`, the key of the object that holds it. */
+  parent?: string;
 }
 
 /** In a fixed order, without undefined or empty parts. */
@@ -22,10 +24,10 @@ export function mapStrings(entry: ServerEntry, change: (text: string, place: Pla
   };
   const map = (field: 'env' | 'headers'): Record<string, string> =>
     mapValues(entry[field] ?? {}, (text, key) => change(text, { field, key }));
-  const nested = (value: Json, key: string): Json => {
-    if (typeof value === 'string') return change(value, { field: 'extra', key });
-    if (Array.isArray(value)) return value.map((item) => nested(item, key));
-    return isObject(value) ? mapValues(value, nested) : value;
+  const nested = (value: Json, key: string, parent?: string): Json => {
+    if (typeof value === 'string') return change(value, { field: 'extra', key, parent });
+    if (Array.isArray(value)) return value.map((item, index) => nested(item, asFlag(value[index - 1]) ?? key, parent));
+    return isObject(value) ? mapValues(value, (item, name) => nested(item, name, key)) : value;
   };
   return tidy({
     ...entry,
@@ -37,6 +39,10 @@ export function mapStrings(entry: ServerEntry, change: (text: string, place: Pla
     url: single('url'),
     extra: mapValues(entry.extra ?? {}, nested),
   });
+}
+
+export function asFlag(value: Json | undefined): string | undefined {
+  return typeof value === 'string' && /^--?[\w-]+$/.test(value) ? value : undefined;
 }
 
 export function stringsOf(entry: ServerEntry): [text: string, place: Place][] {

@@ -53,7 +53,7 @@ export function readEntry(native: Json, client: ConfigClient): ServerEntry {
       cwd: readText(cwd, 'cwd'),
       headers: readMap(headers, 'headers'),
       disabled: disabled === true || enabled === false ? true : undefined,
-      extra,
+      extra: mapValues(extra, withPasswordsAsText),
       origin: client,
     },
     (text) => (text.includes('\0') ? refuse('it holds a NUL character') : dialect.variables.toNeutral(text)),
@@ -81,6 +81,12 @@ function readTransport(type: Json | undefined, { command, url }: { command?: str
     refuse(`a server of type ${transport} needs a "${transport === 'stdio' ? 'command' : 'url'}"`);
   }
   return transport;
+}
+
+/** Only text can be concealed, and a password of digits may have been written as a number. */
+function withPasswordsAsText(value: Json, key: string): Json {
+  if (typeof value === 'number' && /(password|secret|api[-_]?key|^pin)$/i.test(key)) return String(value);
+  return isObject(value) ? mapValues(value, withPasswordsAsText) : value;
 }
 
 function readText(value: Json | undefined, key: string): string | undefined {

@@ -1,5 +1,5 @@
 import type { ServerEntry } from '../../protocol/server-entry.ts';
-import { mapStrings, meaningOf, type Place, stringsOf } from '../configs/entry.ts';
+import { asFlag, mapStrings, meaningOf, type Place, stringsOf } from '../configs/entry.ts';
 import {
   type Concealed,
   conceal,
@@ -73,7 +73,7 @@ function replaceMasks(entry: ServerEntry, valueFor: (label: string) => string): 
 }
 
 function keyOf(text: string, { field, key }: Place): string {
-  const isPositional = field === 'args' && !/^--?[\w-]+$/.test(key);
+  const isPositional = field === 'args' && !asFlag(key);
   return [field, isPositional ? '' : key, text].join('\0');
 }
 
@@ -84,7 +84,7 @@ export function withoutMasks(entry: ServerEntry, server: string): { entry: Serve
     labels.add(label);
     return placeholder(server, label);
   };
-  const unlabelled = /(?<=^|[/=}])\*\*\*(?=$|[/?&@$])/g;
+  const unlabelled = /(?<=^|[/=}])\*\*\*(?=$|[/?&#@$\s"'])/g;
   const result = mapStrings(replaceMasks(entry, standIn), (text) => text.replace(unlabelled, () => standIn('TOKEN')));
   return { entry: result, labels: [...labels] };
 }

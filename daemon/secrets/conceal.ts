@@ -8,6 +8,7 @@ export const MASK = '***';
 /** No entry holds a NUL, so nobody can write a slot into one to have a secret put there. */
 const SLOT = /\0(\w+)\0/g;
 const SHORTEST_REPEATED_SECRET = 8;
+const PORT_OR_VERSION = /^(\d{1,5}([.:]\d{1,5})*(\/\w+)?)$/;
 
 /** By label, such as `API_KEY`. */
 export type Secrets = Record<string, string>;
@@ -26,10 +27,13 @@ export function conceal(entry: ServerEntry, plain: readonly string[] = [], taken
   const plainLabels = new Set(plain.map(toLabel));
   const secrets: Secrets = { ...taken };
   const keys = new Map<string, string>();
+  // Beside a user's name, `-p` is a password. Elsewhere it is a port, a package or a profile.
+  const hasLogin = entry.args?.some((argument) => /^(-[uU]|--user(name)?)(=|$)/.test(argument));
   const template = mapStrings(entry, (text, place) => {
     let result = '';
     let position = 0;
-    for (const { start, end, name } of findSecrets(text, place, keys)) {
+    const isPassword = hasLogin && /^-[pP]$/.test(place.key) && !PORT_OR_VERSION.test(text);
+    for (const { start, end, name } of findSecrets(text, isPassword ? { ...place, key: '--password' } : place, keys)) {
       const base = toLabel(name);
       if (plainLabels.has(base)) continue;
       const secret = text.slice(start, end);
@@ -51,7 +55,7 @@ export function slot(label: string): string {
 }
 
 /** A name outside ASCII gets a part of its hash, so that two such names stay apart. */
-export function toLabel(name: string): string {
+function toLabel(name: string): string {
   const ascii = name.replace(/([a-z])([A-Z])/g, '$1_$2').replace(/[^A-Za-z0-9]+/g, '_');
   const label = /[^ -~]/.test(name) || !/[^_]/.test(ascii) ? `${ascii}_${shortHash(name)}` : ascii;
   return label

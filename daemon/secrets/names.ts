@@ -1,17 +1,23 @@
 const KEY_WORD =
-  /(key|token|secret|password|passwd|passphrase)\d*$|^(pass|pwd|pw|pin|pat|jwt|dsn|sig|signature|auth|authorization|bearer|cookie|credentials?)$/;
+  /(key|token|secret|password|passwd|passphrase)\d*$|^((api)?keys|secrets|passwords|creds|pass|pwd|pw|pin|pat|jwt|dsn|sig|signature|auth|authorization|bearer|cookie|credentials?)$/;
 /** `--token-file` and `auth_url` say where a secret is, or of what kind. */
 const ABOUT_A_KEY = /^(file|path|dir|url|uri|endpoint|host|port|type|mode|method|provider|env|var|name|limit|scopes?)$/;
 
 /** Whether a flag, variable, header or parameter of this name holds a credential. */
 export function isKeyLike(name: string): boolean {
   const words = name
-    .replace(/([a-z])([A-Z])/g, '$1 $2')
+    .replace(/([a-z\d])([A-Z])/g, '$1 $2')
     .toLowerCase()
+    .replace(/(?<=^-*|(?:api|access|auth|bearer)[ _-]?)tokens$/, 'token')
     .split(/[^a-z0-9]+/)
     .filter(Boolean);
   const isSwitch = /^(no|use|skip|disable|enable)$/.test(words[0] ?? '');
   return !isSwitch && !ABOUT_A_KEY.test(words.at(-1) ?? '') && words.some((word) => KEY_WORD.test(word));
+}
+
+/** Whether an unknown key of this name holds a map like `env` or `headers`, in which any value may be a credential. */
+export function holdsKeys(name: string): boolean {
+  return name !== 'env_http_headers' && /(headers|env|environment|credentials?|secrets?|keys|tokens)$/i.test(name);
 }
 
 export function isEvidentlyPlain(name: string, value: string): boolean {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { readEntry } from '../../daemon/configs/read-entry.ts';
 import { haveSameTarget, withoutMasks, withRealValues } from '../../daemon/secrets/carry-over.ts';
 import { conceal, fill, mask, placeholderNames, reveal } from '../../daemon/secrets/conceal.ts';
 
@@ -6,6 +7,10 @@ const run = (more) => ({ transport: 'stdio', command: 'server', ...more });
 const args = (...list) => run({ args: list });
 const remote = (url, more) => ({ transport: 'http', url, ...more });
 const RANDOM = 'a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6';
+const COMMIT = '0a1b2c3d4e'.repeat(4);
+
+/** The entry and its masked form, from one whose secrets are written as <secret>. */
+const marked = (entry) => ['$1', '***'].map((put) => JSON.parse(JSON.stringify(entry).replace(/<(.*?)>/g, put)));
 
 const HIDDEN = [
   [run({ env: { REGION: 'north', PIN: '1234' } }), run({ env: { REGION: '***', PIN: '***' } })],
@@ -32,6 +37,26 @@ const HIDDEN = [
     remote('u', { extra: { oauth: { clientId: 'id', clientSecret: 'abc' } } }),
     remote('u', { extra: { oauth: { clientId: 'id', clientSecret: '***' } } }),
   ],
+  ...[
+    ['--api-keys', '<a,b>', '--secrets=<c>', '--oauth2Bearer', '<d>', '--access-tokens', '<e>'],
+    ['-eREGION=<north>', '--headers', 'X-API-Key', '<abc>'],
+    ['-u', 'root', '-p', '<abc>', '-P', '3306'],
+    ['Server=db;User Id=sa;Password=<two words&more>;App=x'],
+    ['Driver={ODBC 18};Pwd={<a;b>};App=x'],
+    ['root:<p@ss>@tcp(db:3306)/app'],
+    ['jdbc:oracle:thin:scott/<tiger>@db:1521/app'],
+    ['postgres://u:<12#a@b/c>@db:5432/app'],
+    ['-c', `docker run -e SITE=<abc> -e PASSED x --header 'X-Team:<d e>' -u me:<f>; echo done`],
+    [`--url=https://h/s/<${RANDOM}>/mcp`],
+    ['-c', `npx mcp-remote https://h/<${RANDOM}> --debug`],
+    ['https://h/services/<XqTbKLmwPzRvNHdsYkGcJfQa>'],
+    [`https://h/<${COMMIT}>/sse`],
+  ].map((list) => marked(args(...list))),
+  ...[
+    { requestInit: { headers: { 'X-Team': '<a>' } }, environment: { SITE: '<b>', DEBUG: 'true' } },
+    { credentials: { value: '<a>' }, secrets: { github: '<b>' }, apiKeys: ['<c>'] },
+    { runArgs: ['--token', '<a>', '-e', 'SITE=<b>', 'image'] },
+  ].map((extra) => marked(run({ extra }))),
 ];
 
 test.each(HIDDEN)('%j is masked, and comes back from its mask and from its placeholders', (entry, masked) => {
@@ -52,9 +77,18 @@ test.each([
   args('--no-auth', 'serve', '--auth', '--verbose', 'mcp/auth:latest', 'http://localhost:8080/@me'),
   args('--data', '${DATA_DIR:-${HOME}/data}', '--api-key', '${input:key}', '-c', 'run --token $TOKEN'),
   args('-e', 'x=require("fs")'),
+  args('run', '-u', '1000', '-p', '127.0.0.1:80:80', '-e', 'API_TOKEN', `mcp/db:1@sha256:0${COMMIT}`),
+  args('-p', 'typescript', 'npm:server@1.2', 'git@host:22/a', 'postgres://db:5432/app?user=me@corp'),
+  args('--rev', COMMIT, `https://github.com/a/b/tree/${COMMIT}`, 'https://h/getCustomerOrdersByRegionName/mcp'),
+  run({ extra: { maxTokens: '4000', auth: { CLIENT_ID: 'id', scopes: ['read'] } } }),
   remote('https://h/mcp', { headers: { Authorization: 'Bearer ${T}' }, extra: { bearer_token_env_var: 'T' } }),
 ])('%j holds no secret', (entry) => {
   expect(conceal(entry)).toEqual({ template: entry, secrets: {} });
+});
+
+test('a password written as a number under an unknown key is a secret', () => {
+  const { template } = conceal(readEntry({ command: 'a', login: { password: 20240117, tries: 3 } }, 'claude-code'));
+  expect(mask(template).extra).toEqual({ login: { password: '***', tries: 3 } });
 });
 
 test('a value marked plain stays', () => {
