@@ -120,3 +120,26 @@ test('check gives servers their secrets and variables, over each transport', asy
     })),
   });
 });
+
+test.each(['sync', 'migrate-from-local'])(
+  "%s leaves a clone's entries pending, but for those approved",
+  async (command) => {
+    const { mcp, git, file, project, userHome } = serverSandbox();
+    for (const folder of [project, userHome]) {
+      git(folder, 'init');
+      git(folder, 'remote', 'add', 'origin', 'https://git.invalid/team/app');
+    }
+    const claude = join(userHome, '.claude.json');
+    writeServers(claude, { mine: { command: 'mine' } });
+    writeServers(file, { read: { command: 'read', env: { KEY: 'real-value' } }, unread: { command: 'unread' } });
+    await mcp(['approve', 'read']);
+    expect((await mcp([command])).stdout).toContain('skillgesture mcp approve unread');
+    await mcp([command, claude]);
+    const approved = async () => (await mcp(['list'])).servers.filter((each) => each.approved).map(({ name }) => name);
+    expect(await approved()).toEqual(['mine', 'read']);
+    await mcp(['materialize', 'out', '--write-claude']);
+    expect(readFileSync(claude, 'utf8')).not.toContain('unread');
+    await mcp(['push', file]);
+    expect(await approved()).toEqual(['mine', 'read', 'unread']);
+  },
+);

@@ -162,3 +162,28 @@ test('after starting over with a new key, pushing the file again repairs its ent
   expect((await mcp(['push', elsewhere('servers.json')])).actions).toEqual({ crm: 'pushed' });
   expect((await revealed('crm')).headers).toEqual(CRM.headers);
 });
+
+test("a pull does not hand a file's key to an agent's new target", async () => {
+  const { mcp, attempt, elsewhere, fullAgent } = serverSandbox();
+  const file = elsewhere('private.json');
+  await mcp(['add', 'api', 'https://old.invalid', '-H', 'X-Key: real-value']);
+  await mcp(['pull', '--output', file, '--reveal-secrets']);
+  const before = readFileSync(file, 'utf8');
+  const change = { name: 'api', url: 'https://new.invalid', headers: { 'X-Key': 'made-up' } };
+  await (await fullAgent()).ok('mcp_servers_save', change);
+  await mcp(['approve', 'api']);
+  expect(await attempt(['pull', '--output', file])).toMatchObject({ code: 1, actions: { api: 'failed' } });
+  expect(readFileSync(file, 'utf8')).toBe(before);
+  await mcp(['pull', '--output', file, '--reveal-secrets']);
+  expect(readServers(file).api).toMatchObject({ url: change.url, headers: change.headers });
+});
+
+test("a file's passwords stay with their own hosts when one argument goes", async () => {
+  const { mcp, elsewhere } = serverSandbox();
+  const file = elsewhere('private.json');
+  await mcp(['add', 'db', '--', 'db', 'pg://u:first@one', 'pg://u:second@two']);
+  await mcp(['pull', '--output', file, '--reveal-secrets']);
+  await mcp(['add', 'db', '--', 'db', 'pg://u:second@two']);
+  await mcp(['pull', '--output', file]);
+  expect(readServers(file).db.args).toEqual(['pg://u:second@two']);
+});

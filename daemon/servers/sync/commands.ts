@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { SkillgestureError } from '../../../protocol/errors.ts';
 import type { ConfigReports } from '../../../protocol/methods/servers.ts';
 import type { Args, Result } from '../../../protocol/methods.ts';
@@ -13,7 +13,7 @@ import { findCheckout } from '../../registry/checkout.ts';
 import type { Place } from '../../registry/precedence.ts';
 import { projectFilesOf, refuseLinkOut } from '../ambient.ts';
 import type { ConfigPolicy } from './plan.ts';
-import type { ServerRegistry } from './registry.ts';
+import type { ServerRegistry } from './registry-side.ts';
 import { planFile, reportOf, type SyncJob, type SyncParts, syncConfig } from './run.ts';
 
 type FileChoice = Args<'configs.unwatch'>;
@@ -27,9 +27,15 @@ interface Section {
   tiers?: ServerScope[];
   /** For a file that the user did not name: the folder that it must not link out of. */
   within?: string;
+  /** The user's own settings, even if their home directory is a clone. */
+  isPersonal?: true;
 }
 
-const FOR_ALL_PROJECTS = { defaultScope: 'user', tiers: ['user', 'global'] } satisfies Partial<Section>;
+const FOR_ALL_PROJECTS = {
+  defaultScope: 'user',
+  tiers: ['user', 'global'],
+  isPersonal: true,
+} satisfies Partial<Section>;
 
 /** The `mcp` commands that work on files: each picks sections and a policy. */
 export class ConfigCommands {
@@ -125,7 +131,7 @@ export class ConfigCommands {
 
   private claudeLocal(path = this.userSection('claude-code').location.path): Section {
     const location = { path, client: 'claude-code' } as const;
-    return { location, project: this.checkout, defaultScope: 'local', tiers: ['local', 'project'] };
+    return { location, project: this.checkout, defaultScope: 'local', tiers: ['local', 'project'], isPersonal: true };
   }
 
   private installedSections(client: ConfigClient): Section[] {
@@ -145,8 +151,18 @@ export class ConfigCommands {
     requireFile(path);
     const location = { path, client };
     if (basename(path) === '.claude.json') return [this.claudeLocal(path), { location, ...FOR_ALL_PROJECTS }];
-    const isUserFile = CONFIG_CLIENTS.some((each) => this.userSection(each).location.path === path);
-    return [{ location, defaultScope: isUserFile ? 'user' : 'local' }];
+    return [{ location, defaultScope: this.isUserFile(path) ? 'user' : 'local' }];
+  }
+
+  private isUserFile(path: string): boolean {
+    return CONFIG_CLIENTS.some((client) => this.userSection(client).location.path === path);
+  }
+
+  /** In a clone, other people's entries arrive with every `git pull`. Only a push of that very file vouches for them. */
+  private vouchesFor({ location: { path }, within, isPersonal }: Section, command: ConfigPolicy['command']): boolean {
+    if (command === 'push' || (command === 'import' && !within)) return true;
+    if (command !== 'sync' && command !== 'import') return false;
+    return isPersonal || this.isUserFile(path) || findCheckout(dirname(path)).origin === undefined;
   }
 
   private async one(section: Section, command: ConfigPolicy['command'], options: RunOptions): Promise<ConfigReports> {
@@ -188,6 +204,7 @@ export class ConfigCommands {
       scope,
       defaultScope,
       tiers,
+      vouches: this.vouchesFor(section, command),
       marksPlain: Boolean(plain?.length),
     };
     // The last of a repository's names is the one from its path, which adding a remote does not change.

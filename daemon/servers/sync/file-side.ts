@@ -5,6 +5,7 @@ import type { ServerEntry } from '../../../protocol/server-entry.ts';
 import type { ConfigFile } from '../../configs/config-file.ts';
 import { meaningOf } from '../../configs/entry.ts';
 import { asSeenBy } from '../../configs/write-entry.ts';
+import { haveSameTarget } from '../../secrets/carry-over.ts';
 import { conceal, labelsOf, MASK, placeholder, type Secrets } from '../../secrets/conceal.ts';
 import { isPending, type Placeholders } from '../exports.ts';
 import type { Link } from '../links.ts';
@@ -20,7 +21,7 @@ export interface Outcome extends ConfigStep {
   /** The command has no concern with this name. */
   isSilent?: true;
   /** Work that is left for the registry. */
-  push?: { entry: ServerEntry; digest: string; target?: SyncedRecord };
+  push?: { entry: ServerEntry; digest: string; target?: SyncedRecord; pending: boolean };
   delete?: SyncedRecord;
 }
 
@@ -30,6 +31,8 @@ export interface FileSide {
   policy: ConfigPolicy;
   revealSecrets: boolean;
   placeholders: Placeholders;
+  /** By name, the digest of each entry that the user approved as an ambient record of this file. */
+  approvedInFile: Map<string, string | undefined>;
   digestOf(entry: ServerEntry): string;
 }
 
@@ -65,7 +68,8 @@ export function settle(planned: PlannedEntry, side: FileSide): Outcome | undefin
 
   // Only a pull links a file to a `server` record.
   const isOurs = record && !record.file && (record.id === link?.id || record.source_mode === 'mirrored');
-  const push = { ...disk, target: isOurs ? record : undefined };
+  const pending = !side.policy.vouches && side.approvedInFile.get(name) !== disk.digest;
+  const push = { ...disk, target: isOurs ? record : undefined, pending };
   if (action === 'push' || !record) return { ...outcome('pushed'), push };
   if (side.revealSecrets && !isPending(record)) return pull(planned, record, side);
   const written = link?.disk === disk.digest ? link.written : undefined;
@@ -122,6 +126,16 @@ function pull(planned: PlannedEntry, record: SyncedRecord, side: FileSide): Outc
       `The file holds a real ${lost}, and the registry only a placeholder. Remove it from the file, or give it with \`mcp add\`.`,
     );
   }
+  const labels = labelsOf(version.template);
+  const stale = labels.filter(
+    (label) => !revealed && inFile[label] && version.secrets && version.secrets[label] !== inFile[label],
+  );
+  const seen = asSeenBy(entry, client);
+  if (disk && stale.length > 0 && !haveSameTarget(disk.entry, seen)) {
+    return failed(
+      `The registry's entry runs or connects to something else, which must not get the file's own ${stale.join(', ')}. --reveal-secrets writes it with the registry's.`,
+    );
+  }
   try {
     notes.push(...side.config.set(name, entry, side.project).map((warning) => `${warning}.`));
   } catch (error) {
@@ -131,15 +145,10 @@ function pull(planned: PlannedEntry, record: SyncedRecord, side: FileSide): Outc
     return failed(`${error.message}, so it was left out.${remedy}`);
   }
 
-  const labels = labelsOf(version.template);
-  const stale = labels.filter(
-    (label) => !revealed && inFile[label] && version.secrets && version.secrets[label] !== inFile[label],
-  );
   if (stale.length > 0)
     notes.push(`The file keeps its own ${stale.join(', ')}. --reveal-secrets writes the registry's.`);
   if (side.revealSecrets && variables.length > 0) notes.push('Its secrets are not yours to reveal.');
   if (reason === 'restored') notes.push('It was gone from the file, and is put back.');
-  const seen = asSeenBy(entry, client);
   const isSame = disk !== undefined && meaningOf(seen) === meaningOf(disk.entry);
   // While a secret differs the two sides have not agreed, or the next edit of the file would push the old one.
   const registry = stale.length > 0 ? '' : version.digest;
@@ -154,7 +163,9 @@ function pull(planned: PlannedEntry, record: SyncedRecord, side: FileSide): Outc
   };
 }
 
-function realValuesOf(entry: ServerEntry | undefined, { plain }: SyncedVersion): Secrets {
-  const found = entry ? conceal(entry, plain).secrets : {};
-  return Object.fromEntries(Object.entries(found).filter(([, value]) => value !== MASK));
+function realValuesOf(entry: ServerEntry | undefined, { plain, secrets = {} }: SyncedVersion): Secrets {
+  const found = Object.entries(entry ? conceal(entry, plain).secrets : {}).filter(([, value]) => value !== MASK);
+  // Labels such as PASSWORD_2 shift when an argument goes, so a value that both sides have takes the registry's label.
+  const shared = Object.entries(secrets).filter(([, secret]) => found.some(([, value]) => value === secret));
+  return Object.fromEntries([...found, ...shared]);
 }

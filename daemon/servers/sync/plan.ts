@@ -15,6 +15,8 @@ export interface ConfigPolicy extends SyncPolicy {
   /** Where pushes go, if the user said so. */
   scope?: ServerScope;
   defaultScope: ServerScope;
+  /** Whether the user stands behind what is pushed. If not, it is pending unless they approved it in the file. */
+  vouches: boolean;
   marksPlain?: boolean;
   /** The tiers whose records are added to the file. */
   tiers?: ServerScope[];
@@ -98,7 +100,7 @@ function isSwitchedOff({ client, records }: Subject, record: SyncedRecord): bool
 }
 
 /** Whether the file's entry says all that its client can of `version`, each secret by its value or by a stand-in. */
-export function standsFor(entry: ServerEntry, name: string, version: SyncedVersion, client: ConfigClient): boolean {
+function standsFor(entry: ServerEntry, name: string, version: SyncedVersion, client: ConfigClient): boolean {
   const { template } = version;
   const secrets = version.secrets ?? Object.fromEntries(labelsOf(template).map((label) => [label, `unknown-${label}`]));
   const filled = meaningOf(withRealValues(entry, name, { template, secrets }));

@@ -1,9 +1,8 @@
 import { chmod } from 'node:fs/promises';
-import { messageOf, SkillgestureError } from '../../../protocol/errors.ts';
+import { SkillgestureError } from '../../../protocol/errors.ts';
 import type { ConfigReport } from '../../../protocol/methods/servers.ts';
-import type { ConfigClient, ServerEntry } from '../../../protocol/server-entry.ts';
+import type { ServerEntry } from '../../../protocol/server-entry.ts';
 import { type ConfigFile, type ConfigLocation, editConfig } from '../../configs/config-file.ts';
-import { toPlainObject } from '../../configs/entry.ts';
 import { conceal } from '../../secrets/conceal.ts';
 import type { Turns } from '../../sync/turns.ts';
 import { groupByName, Placeholders } from '../exports.ts';
@@ -12,11 +11,8 @@ import { mapInTurns } from '../pacing.ts';
 import type { ServerTable } from '../records.ts';
 import type { ConfigBackups } from './backups.ts';
 import { type Outcome, settle } from './file-side.ts';
-import { type ConfigPolicy, planEntry } from './plan.ts';
-import type { ServerRegistry } from './registry.ts';
-
-/** Keeps a request to a team server well under its size limit. */
-const ENTRIES_PER_REQUEST = 100;
+import { planEntry } from './plan.ts';
+import { type RegistrySide, writeToRegistry } from './registry-side.ts';
 
 export interface SyncParts {
   table: ServerTable;
@@ -25,16 +21,13 @@ export interface SyncParts {
   turns: Turns;
 }
 
-export interface SyncJob {
+export interface SyncJob extends RegistrySide {
   location: ConfigLocation;
   /** Picks Claude Code's local scope. */
   project?: string;
-  registry: ServerRegistry;
   /** Names the registry and the workspace, since links made from one mean nothing in another. */
   standpoint: string;
-  policy: ConfigPolicy;
   names?: string[];
-  plain?: string[];
   revealSecrets?: boolean;
   dryRun?: boolean;
 }
@@ -105,7 +98,17 @@ export async function planFile(
   // A file that holds nothing was wiped or is being saved. That deletes nothing.
   const policy = entries.size === 0 ? { ...job.policy, prune: false } : job.policy;
   const digestOf = (entry: ServerEntry): string => table.digestOf(conceal(entry));
-  const side = { config, project, policy, revealSecrets, digestOf, placeholders: new Placeholders(records) };
+  const ambient = snapshot.records.filter((record) => record.file === config.file.target);
+  const approvedInFile = new Map(ambient.map(({ name, approved }) => [name, approved?.digest]));
+  const side = {
+    config,
+    project,
+    policy,
+    revealSecrets,
+    digestOf,
+    approvedInFile,
+    placeholders: new Placeholders(records),
+  };
   const names = job.names ?? [...entries.keys(), ...refused.keys(), ...recordsByName.keys(), ...links.keys()];
   return mapInTurns([...new Set(names)].sort(), (name): Outcome => {
     const [entry, parts, link, problem] = [entries.get(name), concealed.get(name), links.get(name), refused.get(name)];
@@ -122,46 +125,4 @@ export async function planFile(
       return failed(error.message);
     }
   });
-}
-
-async function writeToRegistry(job: SyncJob, origin: ConfigClient, outcomes: Outcome[]): Promise<void> {
-  const { registry, policy } = job;
-  const pushes = outcomes.flatMap((outcome) =>
-    outcome.push ? [{ outcome, name: outcome.name, ...outcome.push }] : [],
-  );
-  for (let start = 0; start < pushes.length; start += ENTRIES_PER_REQUEST) {
-    const batch = pushes.slice(start, start + ENTRIES_PER_REQUEST);
-    const { servers, errors } = await registry('servers.import', {
-      mcpServers: Object.fromEntries(batch.map(({ name, entry }) => [name, toPlainObject(entry)])),
-      targets: Object.fromEntries(
-        batch.flatMap(({ name, target }) => (target ? [[name, { id: target.id, version: target.version }]] : [])),
-      ),
-      scope: policy.scope ?? policy.defaultScope,
-      source_mode: 'mirrored',
-      origin,
-      plain: job.plain,
-      pending: policy.command === 'watch',
-    });
-    for (const { name, digest, outcome } of batch) {
-      const saved = servers.find((server) => server.name === name);
-      if (saved) {
-        outcome.action = saved.outcome === 'unchanged' ? 'unchanged' : 'pushed';
-        outcome.link = { name, id: saved.id, disk: digest, registry: saved.digest ?? '' };
-        outcome.notes.push(...(saved.notes ?? []));
-      } else {
-        outcome.action = 'failed';
-        outcome.notes.push(...errors.filter((error) => error.name === name).map((error) => error.message));
-      }
-    }
-  }
-  for (const outcome of outcomes) {
-    if (!outcome.delete) continue;
-    try {
-      await registry('servers.delete', { server_id: outcome.delete.id, expected_version: outcome.delete.version });
-      outcome.link = undefined;
-    } catch (error) {
-      outcome.action = 'failed';
-      outcome.notes.push(messageOf(error));
-    }
-  }
 }
