@@ -181,6 +181,7 @@ export async function editConfig<T>(
 ): Promise<{ result: T; changed: boolean }> {
   for (let attempt = 1; attempt <= WRITE_ATTEMPTS; attempt++) {
     const config = await ConfigFile.read(location);
+    await yieldToOthers();
     const result = await change(config);
     const text = await config.render();
     if (text === undefined || dryRun) return { result, changed: text !== undefined };

@@ -9,12 +9,16 @@ export interface Place {
   parent?: string;
 }
 
+const PARTS = ['command', 'args', 'env', 'cwd', 'url', 'headers', 'disabled', 'extra', 'origin'] as const;
+
 /** In a fixed order, without undefined or empty parts. */
 export function tidy(entry: ServerEntry): ServerEntry {
-  const { transport, command, args, env, cwd, url, headers, disabled, extra, origin } = entry;
-  const lists = { args: unlessEmpty(args), env: unlessEmpty(env) };
-  const rest = { cwd, url, headers: unlessEmpty(headers), disabled, extra: unlessEmpty(extra), origin };
-  return { transport, ...defined<unknown>({ command, ...lists, ...rest }) };
+  const tidied: Record<string, unknown> & Pick<ServerEntry, 'transport'> = { transport: entry.transport };
+  for (const part of PARTS) {
+    const value = entry[part];
+    if (typeof value === 'object' ? unlessEmpty(value) : value !== undefined) tidied[part] = value;
+  }
+  return tidied;
 }
 
 export function mapStrings(entry: ServerEntry, change: (text: string, place: Place) => string): ServerEntry {
@@ -22,8 +26,8 @@ export function mapStrings(entry: ServerEntry, change: (text: string, place: Pla
     const text = entry[field];
     return text === undefined ? undefined : change(text, { field, key: '' });
   };
-  const map = (field: 'env' | 'headers'): Record<string, string> =>
-    mapValues(entry[field] ?? {}, (text, key) => change(text, { field, key }));
+  const map = (field: 'env' | 'headers'): Record<string, string> | undefined =>
+    entry[field] && mapValues(entry[field], (text, key) => change(text, { field, key }));
   const nested = (value: Json, key: string, parent?: string): Json => {
     if (typeof value === 'string') return change(value, { field: 'extra', key, parent });
     if (Array.isArray(value)) return value.map((item, index) => nested(item, asFlag(value[index - 1]) ?? key, parent));
@@ -37,7 +41,7 @@ export function mapStrings(entry: ServerEntry, change: (text: string, place: Pla
     args: entry.args?.map((text, index, all) => change(text, { field: 'args', key: all[index - 1] ?? '' })),
     cwd: single('cwd'),
     url: single('url'),
-    extra: mapValues(entry.extra ?? {}, nested),
+    extra: entry.extra && mapValues(entry.extra, nested),
   });
 }
 

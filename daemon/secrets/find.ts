@@ -56,6 +56,7 @@ function findByPlace(text: string, { field, key, parent = '' }: Place): Finding[
 }
 
 function findInCommand(text: string): Finding[] {
+  if (!text.includes(' ')) return [];
   return [...text.matchAll(FLAG_IN_COMMAND)].flatMap(({ 1: key = '', indices }) => {
     const [start, end] = indices?.slice(2).find(Boolean) ?? [0, 0];
     return shifted(findByPlace(text.slice(start, end), { field: 'args', key }), start);

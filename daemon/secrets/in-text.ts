@@ -7,6 +7,8 @@ export interface Finding {
   name: string;
 }
 
+/** Most arguments: too short for a token, and with nothing that could part a name from its value. */
+const SHORT_WORD = /^[^\s=:]{0,18}$/;
 /** In each, group 1 is the secret. */
 const SHAPES: [name: string, pattern: RegExp][] = [
   ['password', /:\/\/[^\s:/]{0,200}:(?!\d+(?:[/?#]|$))([^\s/]{1,500}|[^\s@]{1,500})@/dg],
@@ -40,6 +42,7 @@ const URL_PART = /(?<=[/=])[\w%+-]{24,}={0,2}(?=[/?&#]|$)/g;
 
 /** For text with a structure of its own: URLs, connection strings, shell commands, JSON. `key` is what precedes it. */
 export function findInText(text: string, key: string): Finding[] {
+  if (SHORT_WORD.test(text)) return [];
   const found: Finding[] = [];
   const add = (name: string, [start, end]: [number, number] = [0, 0]): void => {
     if (!isEvidentlyPlain(name, text.slice(start, end))) found.push({ start, end, name });

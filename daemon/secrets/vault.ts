@@ -39,10 +39,17 @@ export class Vault {
     return this.openBytes(sealed).toString();
   }
 
+  /** Whether the key that sealed this is at hand, without the cost of decrypting. */
+  fits(sealed: string): boolean {
+    try {
+      return Boolean(this.keyOf(sealed));
+    } catch {
+      return false;
+    }
+  }
+
   openBytes(sealed: string): Buffer {
-    const key = this.readKey();
-    if (!key) throw this.unavailable('is missing');
-    if (!sealed.startsWith(`${key.id}.`)) throw this.unavailable('is not the key that this was encrypted with');
+    const key = this.keyOf(sealed);
     const bytes = Buffer.from(sealed.slice(key.id.length + 1), 'base64');
     try {
       const decipher = createDecipheriv(CIPHER, key.forSealing, bytes.subarray(0, NONCE_BYTES));
@@ -56,6 +63,13 @@ export class Vault {
   /** A digest that compares secrets, and that nobody without the key can test guesses against. */
   digest(plain: string): string {
     return createHmac('sha256', this.keyForWriting().forDigests).update(plain).digest('hex');
+  }
+
+  private keyOf(sealed: string): Key {
+    const key = this.readKey();
+    if (!key) throw this.unavailable('is missing');
+    if (!sealed.startsWith(`${key.id}.`)) throw this.unavailable('is not the key that this was encrypted with');
+    return key;
   }
 
   private keyForWriting(): Key {

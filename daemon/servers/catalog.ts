@@ -109,13 +109,11 @@ export class Catalog {
   view(ranked: RankedServer, revealSecrets = false): ServerView {
     const { record } = ranked;
     const { template, description, metadata } = record.fields;
-    const { secrets, error } = this.table.trySecretsOf(record);
-    const isRevealed = revealSecrets && secrets && mayReveal(this.caller, record);
-    const {
-      disabled: _disabled,
-      origin: _origin,
-      ...entry
-    } = isRevealed ? reveal({ template, secrets }) : mask(template);
+    const isRevealed = revealSecrets && mayReveal(this.caller, record);
+    const { secrets, error } = isRevealed
+      ? this.table.trySecretsOf(record)
+      : { secrets: undefined, error: this.table.keyErrorOf(record) };
+    const { disabled: _disabled, origin: _origin, ...entry } = secrets ? reveal({ template, secrets }) : mask(template);
     return {
       id: record.id,
       name: record.name,

@@ -80,6 +80,12 @@ export class ServerTable extends RecordTable<ServerFields> {
     }
   }
 
+  /** Why the key does not fit the record's secrets, if it does not. */
+  keyErrorOf(record: ServerRecord): string | undefined {
+    const { sealed } = record.fields;
+    return !sealed || this.vault.fits(sealed) ? undefined : this.trySecretsOf(record).error;
+  }
+
   /** The record itself if the user approved it as it is, else its last version that they did approve. */
   lastApproved(record: ServerRecord, user: string): ServerRecord | undefined {
     const approval = this.approvals.get([record.id, user]);

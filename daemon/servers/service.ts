@@ -12,6 +12,7 @@ import { AmbientServers } from './ambient.ts';
 import { Catalog } from './catalog.ts';
 import { exportServers } from './exports.ts';
 import { Links } from './links.ts';
+import { mapInTurns } from './pacing.ts';
 import { getServer, historyOf, listServers, snapshotOf } from './reads.ts';
 import { ServerTable } from './records.ts';
 import { ConfigBackups } from './sync/backups.ts';
@@ -92,8 +93,8 @@ export function createService(
       const catalog = await open(caller);
       const winners = catalog.all().flatMap(({ record, shadowedBy }) => (shadowedBy ? [] : [record]));
       const pending = winners.filter((record) => catalog.lastApproved(record) !== record);
-      const locked = winners.flatMap((record) => table.trySecretsOf(record).error ?? []);
-      const keyProblems = locked
+      const keyProblems = (await mapInTurns(winners, (record) => table.keyErrorOf(record) ?? []))
+        .flat()
         .slice(0, 1)
         .map((message): Problem => ({ severity: 'error', file: vault.keyFile, code: 'SECRET_UNAVAILABLE', message }));
       const watched = watches.status();

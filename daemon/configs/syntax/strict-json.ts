@@ -1,5 +1,7 @@
 import type { Node } from 'jsonc-parser';
 
+const SPACE = 0x20;
+
 /**
  * A node of text that is known to be strict JSON, whose children are located only when asked for. An edit of a
  * `.claude.json` of megabytes then looks at the few objects on its way and builds no tree of the rest.
@@ -26,6 +28,7 @@ function locateChildren(text: string, open: number): Node[] {
   let start = open + 1;
   let key: Node | undefined;
   for (let index = start, depth = 1; depth > 0; index++) {
+    if (text.charCodeAt(index) <= SPACE) continue;
     const character = text[index];
     if (character === '"') index = closingQuote(text, index);
     else if (character === '{' || character === '[') depth++;
