@@ -16,9 +16,9 @@ import { openSyncTables } from '../../daemon/sync/tables.ts';
 import { skillText, tempTree, writeTree } from '../folders/tree.ts';
 import { outline, read, snapshot } from './support.ts';
 
-function engine() {
+async function engine() {
   const base = tempTree({ 'home/.keep': '' });
-  const store = Store.open(join(base, 'home'));
+  const store = await Store.open(join(base, 'home'));
   onTestFinished(() => store.close());
   const library = openLibrary(store, pino({ enabled: false }));
   const tables = openSyncTables(store);
@@ -76,7 +76,7 @@ const step = fc.oneof(
 );
 
 test('under random edits, deletions and syncs no edit is lost, and a second sync has nothing to do', async () => {
-  const { place } = engine();
+  const { place } = await engine();
   let runs = 0;
   const property = fc.asyncProperty(fc.array(step, { minLength: 8, maxLength: 25 }), async (steps) => {
     const { root, sync, stored, put } = await place(`run${runs++}`);
@@ -125,7 +125,7 @@ test('under random edits, deletions and syncs no edit is lost, and a second sync
 });
 
 test('an edit made between the scan and the write is not overwritten, on either side', async () => {
-  const { root, env, sync, put, stored } = await engine().place('race');
+  const { root, env, sync, put, stored } = await (await engine()).place('race');
   for (const skill of ['a', 'b']) await put(skill, { 'SKILL.md': skillText(skill) });
   await sync();
   await put('a', { 'SKILL.md': skillText('a', 'Registry.') });
@@ -157,7 +157,7 @@ test.each([
   [true, 'new'],
   [false, 'old'],
 ])('recovery of a write that was staged: %s leaves the skill wholly %s', async (staged, edition) => {
-  const { tables } = engine();
+  const { tables } = await engine();
   const dir = tempTree({ 'SKILL.md': 'old', data: 'old' });
   const wanted = ['SKILL.md', 'data'].map((path) => loadedFile(path, Buffer.from('new'), false));
   const edit = await planEdit(dir, inspect(dir), wanted);
