@@ -67,14 +67,21 @@ function* visit(dir: string, realDir: string, sweep: Sweep): Generator<OpenFolde
   }
 }
 
-/** Yields each skill's folder and each problem, and undefined for other folders so that the caller can pause. */
-export function* sweepFolders(root: string, policy: LinkPolicy): Generator<OpenFolder | Problem | undefined> {
+/**
+ * Yields each skill's folder and each problem, and undefined for other folders so that the caller can pause.
+ * `seen` gathers the real path of every folder that it comes to.
+ */
+export function* sweepFolders(
+  root: string,
+  policy: LinkPolicy,
+  seen = new Set<string>(),
+): Generator<OpenFolder | Problem | undefined> {
   let realRoot: string;
   let sweep: Sweep;
   try {
     realRoot = realpathSync.native(root);
     const checkout = policy.checkout && realpathSync.native(policy.checkout);
-    sweep = { checkout, sealed: policy.sealed, seen: new Set(), links: [] };
+    sweep = { checkout, sealed: policy.sealed, seen, links: [] };
   } catch (error) {
     return yield { ...toProblem(error, root), file: root, code: 'INVALID_FOLDER' };
   }

@@ -1,5 +1,5 @@
 import { type Dirent, lstatSync, realpathSync, type Stats } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { errnoOf, type Problem, SkillgestureError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { holdsPrivateKey, isGeneratedFolder, isJunkName, isSecretName } from './exclusions.ts';
@@ -19,6 +19,8 @@ interface ListedFile {
 
 export interface Listing {
   files: ListedFile[];
+  /** The real paths of the other folders that its files come from. */
+  folders: string[];
   warnings: Problem[];
 }
 
@@ -49,12 +51,11 @@ function follow(link: string, realDir: string, mayLeave: boolean): { target: str
 
 /** Lists the files of a skill whose path, like that of each folder above it, passes `wanted`. */
 export function listFolder(skill: OpenFolder, policy: LinkPolicy, wanted?: (path: string) => boolean): Listing {
-  const listing: Listing = { files: [], warnings: [] };
+  const listing: Listing = { files: [], folders: [], warnings: [] };
   const checkLimits = createLimitCheck();
   const entryName = entryOf(skill)?.name;
   if (entryName === undefined)
     throw new SkillgestureError('INVALID_FOLDER', 'It has no SKILL.md.', { file: skill.dir });
-  let folders = 0;
 
   /** Returns why the entry was left out, if that is worth a warning. */
   function add(entry: Dirent, path: string, parents: string[]): string | undefined {
@@ -65,11 +66,12 @@ export function listFolder(skill: OpenFolder, policy: LinkPolicy, wanted?: (path
       const link = follow(realPath, skill.realDir, path === entryName && policy.checkout === undefined);
       if ('refusal' in link) return link.refusal;
       realPath = link.target;
+      if (!isInside(skill.realDir, realPath)) listing.folders.push(dirname(realPath));
     }
     const stats = lstatSync(realPath);
     if (stats.isDirectory()) {
       if (parents.includes(realPath)) return 'This link leads to a folder that holds it, so it was left out.';
-      if (++folders > LIMITS.skillFiles) {
+      if (listing.folders.push(realPath) > LIMITS.skillFiles) {
         throw new SkillgestureError('LIMIT_EXCEEDED', `The skill is past the limit of ${LIMITS.skillFiles} folders.`);
       }
       const { entries } = openFolder(realPath, realPath);

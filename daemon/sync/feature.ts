@@ -24,7 +24,7 @@ export function createSyncFeature(library: Library, call: Call): Feature<typeof 
 
   const watches = new WatchRunner<FolderOptions>(library.store, {
     kind: 'skills',
-    probe: async (root) => (await import('./folder-watch.ts')).probeSkills(root),
+    probe: async (root) => (await import('./folder-watch.ts')).probeSkills(root, library.home),
     run: async (...args) => (await import('./handlers.ts')).pushWatched(await service(), ...args),
   });
 

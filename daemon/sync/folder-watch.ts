@@ -1,25 +1,40 @@
+import { createHash } from 'node:crypto';
+import { realpathSync } from 'node:fs';
 import type { Problem } from '../../protocol/errors.ts';
 import type { SyncReport } from '../../protocol/methods/sync.ts';
-import { hashBytes } from '../folders/files.ts';
 import { sweepFolders } from '../folders/find.ts';
 import { pace } from '../folders/pace.ts';
 import { toProblem } from '../folders/problems.ts';
 import { DiskSkill } from './disk.ts';
+import type { Look } from './watch-loop.ts';
 import type { WatchOutcome } from './watch-runner.ts';
 
-/** Changes whenever a push of the folder could have another result. */
-export async function probeSkills(root: string): Promise<string> {
-  const states: string[] = [];
-  for (const found of sweepFolders(root, {})) {
+/** Its state changes whenever a push of the folder could have another result. */
+export async function probeSkills(root: string, home: string): Promise<Look> {
+  const state = createHash('sha256');
+  const swept = new Set<string>();
+  const withinSkills: string[] = [];
+  // The sweep takes the home for a folder that it has been through.
+  const realHome = realpathSync.native(home);
+  swept.add(realHome);
+  for (const found of sweepFolders(root, {}, swept)) {
     await pace();
     if (!found) continue;
+    if (!('dir' in found)) {
+      state.update(`${found.file}\0${found.message}\0`);
+      continue;
+    }
     try {
-      states.push('dir' in found ? found.dir + new DiskSkill(found, {}).stamp : found.file + found.message);
+      const { stamp, listing } = new DiskSkill(found, {});
+      state.update(`${found.dir}\0${stamp}\0${listing.warnings.map(({ file }) => file)}\0`);
+      withinSkills.push(...listing.folders);
     } catch (error) {
-      states.push(JSON.stringify(toProblem(error, root)));
+      state.update(JSON.stringify(toProblem(error, root)));
     }
   }
-  return hashBytes(states.join('\0'));
+  swept.delete(realHome);
+  for (const dir of withinSkills) swept.add(dir);
+  return { state: state.digest('hex'), folders: swept };
 }
 
 export function watchOutcome({ changes, problems, unchanged }: SyncReport): WatchOutcome {

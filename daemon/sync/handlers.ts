@@ -52,25 +52,16 @@ function isEmpty({ changes, unchanged, problems }: SyncReport): boolean {
   return changes.length + unchanged + problems.length === 0;
 }
 
-function sync(
+/** What was left out shows in `status` until the folder is next pushed. Mere breaches of the spec carry no code. */
+async function sync(
   service: SyncService,
   caller: Caller,
   root: string,
   { scope, ...options }: FolderOptions,
 ): Promise<SyncReport> {
-  return service.at(caller, root, async (env) =>
+  const report = await service.at(caller, root, async (env) =>
     syncFolder(env, { root, ...options, ...(await destinationOf(env.registry, caller, scope)) }),
   );
-}
-
-/** What was left out shows in `status` until the folder is next pushed. Mere breaches of the spec carry no code. */
-async function syncAndRemember(
-  service: SyncService,
-  caller: Caller,
-  root: string,
-  options: FolderOptions,
-): Promise<SyncReport> {
-  const report = await sync(service, caller, root, options);
   const { leftOut } = service.tables;
   const entries = new Map<string, Problem | undefined>(Array.from(leftOut.under(root), ([file]) => [file, undefined]));
   for (const problem of report.problems.filter(({ code }) => code).slice(0, MAX_REMEMBERED))
@@ -96,7 +87,7 @@ export function createHandlers(
     ...createGitHandlers(service),
 
     async 'skills.push'(caller, { path, ...options }) {
-      const report = await syncAndRemember(service, caller, existingFolder(caller, path), {
+      const report = await sync(service, caller, existingFolder(caller, path), {
         ...options,
         ...PUSH_ONLY,
         revive: 'always',
@@ -108,7 +99,7 @@ export function createHandlers(
 
     'skills.sync'(caller, { path, ...options }) {
       const root = options.pull ? folderNamed(caller, path) : existingFolder(caller, path);
-      return syncAndRemember(service, caller, root, { ...options, mirror: true });
+      return sync(service, caller, root, { ...options, mirror: true });
     },
 
     async 'skills.pull'(caller, { name, out, scope, ...options }) {
@@ -133,9 +124,7 @@ export function createHandlers(
         const skip = async (skillDir: string): Promise<boolean> =>
           skillDir.startsWith(`${dir}/.system/`) || service.library.ambient.isOwnCopy(skillDir);
         const destination = { scope: scope ?? caller.scope ?? found.scope, group: group ?? found.group };
-        reports.push(
-          await syncAndRemember(service, caller, dir, { ...found, ...destination, ...options, ...PUSH_ONLY, skip }),
-        );
+        reports.push(await sync(service, caller, dir, { ...found, ...destination, ...options, ...PUSH_ONLY, skip }));
       }
       return { reports: reports.filter((report) => !isEmpty(report)), problems };
     },

@@ -1,21 +1,15 @@
-import { statSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import type { Database } from 'lmdb';
-import { errnoOf, type Problem, SkillgestureError } from '../../protocol/errors.ts';
+import { type Problem, SkillgestureError } from '../../protocol/errors.ts';
 import type { StatusPart } from '../../protocol/methods/daemon.ts';
 import type { Caller } from '../caller.ts';
 import { toProblem } from '../folders/problems.ts';
 import { pathKey } from '../registry/checkout.ts';
 import type { Store } from '../store/store.ts';
+import type { Probe } from './watch-loop.ts';
 
-const POLL_MS = 500;
-/** A large folder is looked at less often, so that a watch takes at most this share of a core. */
-const POLL_DUTY = 1 / 50;
-/** Editors and git write in several steps; a change is acted on once it has stood still for this long. */
-const SETTLE_MS = 100;
-const MAX_SETTLE_ROUNDS = 20;
-/** A conflict can be settled, and a remote come back, without any change on disk. */
-const RETRY_MS = 10_000;
+/** The first calls of an agent come before the watches that a new daemon takes up. */
+const START_DELAY_MS = 300;
 
 export interface WatchOutcome {
   /** One line for `status`, such as `pushed 2 skills`. */
@@ -25,8 +19,8 @@ export interface WatchOutcome {
 
 export interface WatchKind<Options> {
   kind: 'skills' | 'mcp';
-  /** Cheap, and different whenever what is at the path is. By default, the stat of one file. */
-  probe?(path: string): string | Promise<string>;
+  /** A cheap look at the path. By default, the stat of one file. */
+  probe?: Probe;
   /** `caller` stands where the user stood when they asked for the watch. `options` must survive JSON. */
   run(caller: Caller, path: string, options: Options): Promise<WatchOutcome>;
 }
@@ -44,15 +38,7 @@ interface LiveWatch {
   last?: WatchOutcome & { at: string };
 }
 
-function probeFile(path: string): string {
-  const { ino, size, mtimeMs, ctimeMs } = statSync(path);
-  return `${ino}:${size}:${mtimeMs}:${ctimeMs}`;
-}
-
-/**
- * Runs a job whenever a path changes, across restarts, until it is unwatched. It polls: file events are lost when a
- * root is swapped or the daemon is busy, and cost memory for every folder, whereas a sweep holds nothing open.
- */
+/** Runs a job whenever a path changes, across restarts, until it is unwatched. */
 export class WatchRunner<Options> {
   private readonly saved: Database<SavedWatch<Options>, string>;
   private readonly live = new Map<string, LiveWatch>();
@@ -107,8 +93,9 @@ export class WatchRunner<Options> {
   private launch(watch: SavedWatch<Options>, first?: WatchOutcome): void {
     const last = first && { ...first, at: new Date().toISOString() };
     const live: LiveWatch = { path: watch.path, controller: new AbortController(), ended: Promise.resolve(), last };
-    // Only the abort rejects.
-    live.ended = this.follow(watch, live).catch(() => {});
+    live.ended = this.follow(watch, live).catch((error: unknown) => {
+      live.last = { summary: 'stopped', problems: [toProblem(error, watch.path)], at: new Date().toISOString() };
+    });
     this.live.set(watch.path, live);
   }
 
@@ -119,36 +106,16 @@ export class WatchRunner<Options> {
     await live?.ended;
   }
 
-  private async probe(path: string): Promise<string> {
-    try {
-      return await (this.job.probe ?? probeFile)(path);
-    } catch (error) {
-      return errnoOf(error) ?? 'unreadable';
-    }
-  }
-
   private async follow({ path, caller, options }: SavedWatch<Options>, live: LiveWatch): Promise<void> {
     const { signal } = live.controller;
-    const wait = (ms: number): Promise<void> => setTimeout(ms, undefined, { signal, ref: false });
-    let handled: string | undefined;
-    let retryAt = Number.POSITIVE_INFINITY;
-    for (let pause = POLL_MS; ; ) {
-      await wait(pause);
-      const startedAt = performance.now();
-      let state = await this.probe(path);
-      pause = Math.max(POLL_MS, (performance.now() - startedAt) / POLL_DUTY);
-      if (state === handled && Date.now() < retryAt) continue;
-      for (let round = 0, before = handled; state !== before && round < MAX_SETTLE_ROUNDS; round++) {
-        await wait(SETTLE_MS);
-        [before, state] = [state, await this.probe(path)];
-      }
-      handled = state;
+    const run = async (): Promise<boolean> => {
       const outcome = await this.job.run({ ...caller, signal }, path, options).catch((error: unknown) => {
         return { summary: 'failed', problems: [toProblem(error, path)] };
       });
       live.last = { ...outcome, at: new Date().toISOString() };
-      const failed = outcome.problems.some(({ severity }) => severity === 'error');
-      retryAt = failed ? Date.now() + Math.max(RETRY_MS, pause * 2) : Number.POSITIVE_INFINITY;
-    }
+      return outcome.problems.every(({ severity }) => severity !== 'error');
+    };
+    await setTimeout(START_DELAY_MS, undefined, { signal, ref: false });
+    await (await import('./watch-loop.ts')).followPath(path, signal, run, this.job.probe);
   }
 }
