@@ -1,9 +1,9 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Params } from '../../protocol/methods.ts';
+import { type Command, Option } from 'commander';
 import type { ServerScope } from '../../protocol/server-entry.ts';
 import { addCommand, whereOptions } from '../command.ts';
 import { historyTable, versionArgument } from '../commands/skill-history.ts';
 import { problemLine } from '../terminal.ts';
+import { type AddOptions, entryOf } from './new-entry.ts';
 import { plainOption, repeatedOption, selector, serverScopeOption } from './options.ts';
 import { serverLines, serverTable } from './present.ts';
 
@@ -11,42 +11,10 @@ interface RecordOptions {
   scope?: ServerScope;
 }
 
-interface AddOptions
-  extends RecordOptions,
-    Pick<Params<'servers.save'>, 'transport' | 'url' | 'cwd' | 'description' | 'plain'> {
-  env?: string[];
-  header?: string[];
-}
-
 const recordOptions = (): Option[] => [
   serverScopeOption('the record of this scope, instead of the one that wins'),
   ...whereOptions(),
 ];
-
-/** The message leaves the text out, as it may be a key. */
-function toMap(pairs: string[] | undefined, shape: RegExp, usage: string): Record<string, string> {
-  return Object.fromEntries(
-    (pairs ?? []).map((pair) => {
-      const [, key, value] = shape.exec(pair) ?? [];
-      if (key === undefined || value === undefined) throw new InvalidArgumentError(`Write it as ${usage}.`);
-      return [key, value];
-    }),
-  );
-}
-
-function entryOf([first, ...rest]: string[], options: AddOptions): Params<'servers.save'> {
-  const { transport, cwd, description, plain, scope } = options;
-  const isUrl = rest.length === 0 && /^https?:\/\//.test(first ?? '');
-  if ((first === undefined) === (options.url === undefined)) {
-    throw new InvalidArgumentError('Give either a command after --, or a URL.');
-  }
-  return {
-    ...(first === undefined || isUrl ? { url: options.url ?? first } : { command: first, args: rest }),
-    ...{ transport, cwd, description, plain, scope, replace: true },
-    env: toMap(options.env, /^([^=]+)=(.*)$/s, '--env KEY=VALUE'),
-    headers: toMap(options.header, /^([\w-]+) *[:=] *(.*)$/, '--header "Name: value"'),
-  };
-}
 
 export function addEntryCommands(mcp: Command): void {
   addCommand<{ showShadowed?: boolean }>(mcp, {

@@ -11,13 +11,14 @@ import type { WatchOutcome, WatchRunner } from '../sync/watch-runner.ts';
 import { AmbientServers } from './ambient.ts';
 import { Catalog } from './catalog.ts';
 import { exportServers } from './exports.ts';
+import { importServers } from './import.ts';
 import { Links } from './links.ts';
 import { mapInTurns } from './pacing.ts';
 import { getServer, historyOf, listServers, snapshotOf } from './reads.ts';
 import { ServerTable } from './records.ts';
 import { ConfigBackups } from './sync/backups.ts';
 import { ConfigCommands } from './sync/commands.ts';
-import { approveServer, deleteServer, importServers, restoreServer, saveServer, switchServer } from './writes.ts';
+import { approveServer, deleteServer, restoreServer, saveServer, switchServer } from './writes.ts';
 
 type Operation<Input, Output> = (catalog: Catalog, args: Input) => Output;
 type Handler<Input, Output> = (caller: Caller, args: Input) => Promise<Output>;

@@ -1,23 +1,17 @@
-import { SkillgestureError, toWireError } from '../../protocol/errors.ts';
-import type { SavedServer, ServerImport } from '../../protocol/methods/server-registry.ts';
+import { SkillgestureError } from '../../protocol/errors.ts';
 import type { Args, Result } from '../../protocol/methods.ts';
-import type { Json, JsonObject, ServerEntry } from '../../protocol/server-entry.ts';
+import type { JsonObject, ServerEntry } from '../../protocol/server-entry.ts';
 import { changeBy, requireRole } from '../caller.ts';
 import { toPlainObject } from '../configs/entry.ts';
-import { defined, isObject, own } from '../configs/json-values.ts';
+import { defined } from '../configs/json-values.ts';
 import { checkServerName, readEntry } from '../configs/read-entry.ts';
-import { roomFor, takePage } from '../paging.ts';
 import { pastState } from '../registry/history.ts';
 import { checkVersion } from '../registry/versions.ts';
 import { GLOBAL, type Slot } from '../store/records.ts';
-import type { Store } from '../store/store.ts';
 import type { Catalog } from './catalog.ts';
 import { aboutServer, predecessorOf, putServer, slotFor, withPlaceholders } from './put.ts';
 import { differences } from './records.ts';
 
-/** Each transaction holds up other callers while it runs. */
-const ENTRIES_PER_TRANSACTION = 40;
-const MAX_IMPORTED_ENTRIES = 10_000;
 const MAX_METADATA_CHARS = 4096;
 
 export function saveServer(catalog: Catalog, args: Args<'servers.save'>): Result<'servers.save'> {
@@ -72,66 +66,6 @@ function patched(previous: ServerEntry | undefined, change: Args<'servers.save'>
       extra: extra ? {} : base.extra,
     });
   return { ...readEntry({ ...(extra as JsonObject), ...kept, ...given }, 'claude-code'), origin: base?.origin };
-}
-
-export async function importServers(
-  store: Store,
-  catalog: Catalog,
-  args: Args<'servers.import'>,
-): Promise<ServerImport> {
-  const { mcpServers: wrapped } = args.mcpServers;
-  const isWholeFile = isObject(wrapped) && wrapped.command === undefined && wrapped.url === undefined;
-  const entries = Object.entries(isWholeFile ? wrapped : (args.mcpServers as JsonObject));
-  if (entries.length > MAX_IMPORTED_ENTRIES) {
-    throw new SkillgestureError('LIMIT_EXCEEDED', `One import takes up to ${MAX_IMPORTED_ENTRIES} servers.`);
-  }
-  if (args.scope === 'global') requireRole(catalog.caller, 'admin', 'change a global MCP server');
-  const servers: SavedServer[] = [];
-  const errors: ServerImport['errors'] = [];
-  for (let start = 0; start < entries.length; start += ENTRIES_PER_TRANSACTION) {
-    await store.write(() => {
-      for (const [name, native] of entries.slice(start, start + ENTRIES_PER_TRANSACTION)) {
-        try {
-          servers.push(importOne(catalog, name, native, args));
-        } catch (error) {
-          if (!(error instanceof SkillgestureError)) throw error;
-          const { code, message } = toWireError(error);
-          errors.push({ name: name.slice(0, 200), code, message });
-        }
-      }
-    });
-  }
-  const count = (outcome: SavedServer['outcome']): number => servers.filter((each) => each.outcome === outcome).length;
-  const shown = <Item>(items: Item[]): Item[] => takePage(items, (item) => item, roomFor(catalog.caller) / 2).page;
-  return {
-    imported: count('created'),
-    updated: count('updated'),
-    skipped: count('unchanged'),
-    errors: shown(errors),
-    servers: shown(servers),
-  };
-}
-
-function importOne(catalog: Catalog, name: string, native: Json, args: Args<'servers.import'>): SavedServer {
-  const entry = aboutServer(name, () => {
-    checkServerName(name);
-    return readEntry(native, 'claude-code');
-  });
-  const target = own(args.targets, name);
-  const source = catalog.caller.kind === 'agent' ? 'server' : args.source_mode;
-  const slot = target
-    ? catalog.find({ server_id: target.id }).record
-    : slotFor(catalog, name, args.scope ?? 'project', source);
-  if (slot.name !== name) throw new SkillgestureError('INVALID_INPUT', `The target of "${name}" has another name.`);
-  return putServer(catalog, {
-    slot,
-    entry: { ...entry, origin: args.origin ?? entry.origin },
-    action: source === 'mirrored' ? 'push' : 'import',
-    isFromFile: args.origin !== undefined,
-    pending: args.pending,
-    expectedVersion: target?.version,
-    plain: args.plain,
-  });
 }
 
 export function deleteServer(catalog: Catalog, args: Args<'servers.delete'>): Result<'servers.delete'> {

@@ -112,3 +112,24 @@ test('the tools save, patch, import, page and delete', async () => {
   expect((await call('mcp_servers_get', { server_id: server.id })).error.code).toBe('SERVER_NOT_FOUND');
   expect((await (await agent()).call('mcp_servers_list')).error.code).toBe('NOT_FOUND');
 });
+
+test('add refuses slips that would store a broken entry, without echoing a key', async () => {
+  const { mcp, run } = serverSandbox();
+  for (const [words, remedy] of [
+    ['-e A=1 B=real-value -- server', 'its own --env'],
+    ['--url docs.invalid/real-value', 'https://'],
+    ['https://docs.invalid -e KEY=real-value', 'with --header'],
+    ['-H Key:real-value -- server', 'with --env'],
+  ]) {
+    const { code, stderr } = await run(['mcp', 'add', 'slip', ...words.split(' ')]);
+    expect([code, stderr.includes('real-value'), stderr]).toEqual([2, false, expect.stringContaining(remedy)]);
+  }
+  expect((await mcp(['list'])).servers).toEqual([]);
+});
+
+test('a pull by name says that the server is switched off', async () => {
+  const { mcp, attempt } = serverSandbox();
+  await mcp(['add', 'db', '--', 'db']);
+  await mcp(['disable', 'db']);
+  expect(await attempt(['pull', 'db'])).toMatchObject({ code: 1, stdout: expect.stringContaining('switched off') });
+});

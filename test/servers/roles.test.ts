@@ -9,8 +9,8 @@ import { scratchFolder } from '../configs/scratch.ts';
 const KEYED = { name: 'db', command: 'db', env: { KEY: 'real-value' } };
 
 /** Callers as a team server makes them from tokens. */
-function team() {
-  const store = Store.open(scratchFolder());
+async function team() {
+  const store = await Store.open(scratchFolder());
   onTestFinished(() => store.close());
   const call = (caller, name, params) => callHandler(handlers, caller, name, params);
   const { handlers } = createServersFeature(openLibrary(store, pino({ enabled: false })), call);
@@ -20,7 +20,7 @@ function team() {
 }
 
 test('a secret is revealed only on request, and only to an admin or the user that it is pinned to', async () => {
-  const { admin, alice, bob } = team();
+  const { admin, alice, bob } = await team();
   await alice('save', KEYED);
   const { server: pinned } = await alice('save', { ...KEYED, name: 'mine', scope: 'user' });
   const reveal = { reveal_secrets: true };
@@ -33,7 +33,7 @@ test('a secret is revealed only on request, and only to an admin or the user tha
 });
 
 test('copying, marking or moving a shared secret does not uncover it', async () => {
-  const { admin, bob } = team();
+  const { admin, bob } = await team();
   await admin('save', KEYED);
   const results = [
     await bob('save', { name: 'db', plain: ['KEY'] }),
@@ -46,7 +46,7 @@ test('copying, marking or moving a shared secret does not uncover it', async () 
 });
 
 test("a teammate's entry is pending until each user approves the version that they were shown", async () => {
-  const { alice, bob } = team();
+  const { alice, bob } = await team();
   await alice('save', KEYED);
   expect(await bob('export', {})).toMatchObject({ pending: ['db'], variables: [] });
   const shown = await bob('get', { name: 'db' });

@@ -119,7 +119,11 @@ export async function planFile(
     try {
       const disk = entry && parts && { entry, digest: table.digestOf(parts) };
       const subject = { name, client: config.client, disk, link, records: recordsByName.get(name) ?? [] };
-      return settle(planEntry(subject, policy), side) ?? { ...ignored, link: disk && link };
+      const planned = planEntry(subject, policy);
+      const outcome = settle(planned, side);
+      if (outcome) return outcome;
+      if (job.names && planned.isOff) return failed(`It is switched off. See \`skillgesture mcp enable ${name}\`.`);
+      return { ...ignored, link: disk && link };
     } catch (error) {
       if (!(error instanceof SkillgestureError)) throw error;
       return failed(error.message);
