@@ -1,7 +1,7 @@
-import { type Stats, statSync } from 'node:fs';
+import { readdirSync, type Stats, statSync } from 'node:fs';
 import type { Problem } from '../../protocol/errors.ts';
 import { DEFAULT_GROUP } from '../../protocol/ids.ts';
-import { hashBytes } from '../folders/files.ts';
+import { hashBytes, isEntryPath } from '../folders/files.ts';
 import { childPath } from '../folders/find.ts';
 import { readSkillSummary, toProblem } from '../folders/read.ts';
 import type { LinkPolicy } from '../folders/types.ts';
@@ -44,11 +44,33 @@ export function isCurrent({ dir, witnesses, stamp }: AmbientSkill): boolean {
   return stamp === stampOf(dir, witnesses);
 }
 
+function namesIn(dir: string): string[] {
+  try {
+    return statIfThere(dir) ? readdirSync(dir) : [];
+  } catch {
+    return [];
+  }
+}
+
+function entriesIn(dir: string): string[] {
+  return namesIn(dir).filter(isEntryPath);
+}
+
+/** Also the folders that hold no subskill yet, or a broken one: a save can make them one. */
+function subskillWitnesses(dir: string): string[] {
+  const folders = namesIn(childPath(dir, 'subskills')).map((name) => `subskills/${name}`);
+  const within = folders.flatMap((folder) => {
+    const entries = entriesIn(childPath(dir, folder));
+    return entries.length > 0 ? entries.map((entry) => `${folder}/${entry}`) : [folder];
+  });
+  return ['subskills', ...within];
+}
+
 export async function readAmbientSkill(dir: string, workspace: string, policy: LinkPolicy): Promise<AmbientSkill> {
   const since = Date.now();
   try {
     const { id, title, description, entry, manualOnly, subskills, warnings } = await readSkillSummary(dir, policy);
-    const witnesses = [entry, 'subskills', ...subskills.map((subskill) => subskill.entry)];
+    const witnesses = [entry, ...subskillWitnesses(dir)];
     const stamp = stampOf(dir, witnesses, since);
     const slot: Slot = { workspace, user: ANYONE, group: DEFAULT_GROUP, name: id, source: 'filesystem' };
     const record: SkillRecord = {
@@ -73,7 +95,7 @@ export async function readAmbientSkill(dir: string, workspace: string, policy: L
     };
     return { dir, witnesses, stamp, record, problems: warnings };
   } catch (error) {
-    const witnesses = ['.', 'SKILL.md', 'skill.md'];
+    const witnesses = ['.', ...entriesIn(dir), ...subskillWitnesses(dir)];
     return { dir, witnesses, stamp: stampOf(dir, witnesses, since), problems: [toProblem(error, dir)] };
   }
 }

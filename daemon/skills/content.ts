@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { LRUCache } from 'lru-cache';
+import { errnoOf } from '../../protocol/errors.ts';
 import { readRegularFile } from '../folders/exclusions.ts';
 import { loadedFile } from '../folders/files.ts';
 import { listSkillFiles, readSkillFolder } from '../folders/read.ts';
@@ -29,12 +30,24 @@ export async function contentOf(view: SkillView, record: SkillRecord): Promise<S
   const files: SkillFile[] = [];
   for (const { path, realPath, size, executable, stamp } of listed) {
     const key = `${realPath}\0${stamp}`;
-    const { hash, encoding } = describedOnDisk.get(key) ?? loadedFile(path, await readFile(realPath), executable);
+    const described = describedOnDisk.get(key) ?? (await describe(path, realPath));
+    if (!described) continue;
+    const { hash, encoding } = described;
     describedOnDisk.set(key, { hash, encoding });
     files.push({ path, hash, size, executable, encoding });
   }
   const realPaths = new Map(listed.map(({ path, realPath }) => [path, realPath]));
   return { files, read: ({ path }) => readRegularFile(realPaths.get(path) ?? '') };
+}
+
+/** Nothing for a file that has gone since it was listed, as an editor's temporary one does. */
+async function describe(path: string, realPath: string): Promise<LoadedFile | undefined> {
+  try {
+    return loadedFile(path, await readFile(realPath), false);
+  } catch (error) {
+    if (errnoOf(error) === 'ENOENT') return undefined;
+    throw error;
+  }
 }
 
 /** Every file with its bytes, each read once, so that hashes and bytes agree even while the folder is being edited. */

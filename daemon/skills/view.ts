@@ -114,7 +114,7 @@ export class SkillView {
   }
 
   /** Whether the caller's client already loads this skill from its own folders. */
-  isLoadedByClient({ fields: { dir } }: SkillRecord): boolean {
+  isLoadedByClient({ name, workspace, fields: { dir, description } }: SkillRecord): boolean {
     const { client, locations } = this.caller.local ?? {};
     if (!dir || !client || !locations) return false;
     const [{ folder, checkout }] = this.viewpoint.places;
@@ -122,7 +122,11 @@ export class SkillView {
       ...userSkillFolders(locations, client),
       ...(folder && checkout ? projectSkillFolders(folder, checkout, client) : []),
     ];
-    return this.clientFolders.some((clientFolder) => isInside(clientFolder, dir));
+    // Installers link or copy one skill into the folders of several clients, and any of those may be the winner.
+    const twins = this.roots
+      .flatMap((root) => root.byName.get(name) ?? [])
+      .filter((twin) => twin.workspace === workspace && twin.fields.description === description);
+    return this.clientFolders.some((own) => twins.some((twin) => isInside(own, twin.fields.dir ?? '')));
   }
 
   rootOf({ fields: { dir } }: SkillRecord): AmbientRoot | undefined {

@@ -138,3 +138,25 @@ test.runIf(process.platform === 'linux')(
     expect((await box.cli(['status'])).watches).toEqual([]);
   },
 );
+
+test('a subskill shows when its SKILL.md is saved into a folder that was already there', async () => {
+  const box = sandbox();
+  const dir = writeFiles(join(box.project, '.claude/skills/tea'), {
+    'SKILL.md': skillText('tea'),
+    'subskills/green/notes.txt': 'soon',
+  });
+  const agent = await box.agent();
+  expect((await agent.ok('skill_read', { ref: 'tea' })).subskills).toBeUndefined();
+  writeFiles(dir, { 'subskills/green/SKILL.md': skillText('green') });
+  expect((await agent.ok('skill_read', { ref: 'tea/green' })).markdown).toBe(skillText('green'));
+});
+
+test("a skill that lies in several clients' folders is offered to none of those clients again", async () => {
+  const box = sandbox();
+  for (const folder of ['.claude', '.agents'])
+    writeFiles(box.project, { [`${folder}/skills/oolong/SKILL.md`]: skillText('oolong') });
+  const instructions = async (client) => (await box.agent({ args: ['--client', client] })).client.getInstructions();
+  expect(await instructions('claude-code')).not.toContain('oolong');
+  expect(await instructions('codex')).not.toContain('oolong');
+  expect(await instructions('claude-desktop')).toContain('oolong');
+});
