@@ -47,6 +47,10 @@ export interface LegacyHome {
 
 /** Reads a home of the original Skillgesture. Anything damaged is a STORE_CORRUPT that names the file. */
 export function readLegacyHome(root: string): LegacyHome {
+  if (!existsSync(join(root, 'catalog.json'))) {
+    const message = `${root} holds no catalog.json, so it is not a home of the original Skillgesture. For a folder of skills, use \`skillgesture skills push\`.`;
+    throw new SkillgestureError('INVALID_FOLDER', message, { folder: root });
+  }
   const readJson = <Parsed>(name: string, schema: z.ZodType<Parsed>): Parsed =>
     reading(join(root, name), (file) => parseParams(schema, JSON.parse(decodeText(readFileSync(file)))));
 

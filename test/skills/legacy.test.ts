@@ -164,3 +164,8 @@ test.runIf(TEST_DATA)('a store that the original wrote carries over whole', asyn
     }
   }
 });
+
+test('a folder that is no home of the original is not called damaged', async () => {
+  const { code, json } = await sandbox().run(['import-legacy', '.', '--json']);
+  expect([code, json.error.code]).toEqual([1, 'INVALID_FOLDER']);
+});
