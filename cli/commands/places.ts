@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { addCommand, remoteOption, workspaceOption } from '../command.ts';
+import { shellWord } from '../doctor/finding.ts';
 import { plural, table } from '../terminal.ts';
 
 export function addPlaceCommands(program: Command): void {
@@ -51,7 +52,7 @@ function addWorkspaceCommands(workspace: Command): void {
       if (Boolean(name) === Boolean(options.remove)) throw new InvalidArgumentError('Give a name, or --remove.');
       const result = await call('workspace.link', { name });
       const { folder, previous, leftBehind } = result;
-      const left = `${plural(leftBehind, 'skill')} stayed in ${previous}. To see them here: skillgesture workspace share ${result.workspace} --workspace ${previous}`;
+      const left = `${plural(leftBehind, 'skill')} stayed in ${previous}. To see them here: skillgesture workspace share ${shellWord(result.workspace)} --workspace ${shellWord(previous)}`;
       return {
         data: result,
         text: () => [`${folder} is now in the workspace ${result.workspace}.`, leftBehind > 0 && left],

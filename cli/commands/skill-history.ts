@@ -3,11 +3,14 @@ import type { SkillScope } from '../../protocol/hello.ts';
 import type { NodeRef } from '../../protocol/methods/skill-reads.ts';
 import type { HistoryEntry } from '../../protocol/methods/skill-writes.ts';
 import { addCommand, numberOption, scopeOption, whereOptions } from '../command.ts';
+import { shellWord } from '../doctor/finding.ts';
 import { diffLines, table } from '../terminal.ts';
 
 interface NodeOptions {
   scope?: SkillScope;
   group?: boolean;
+  workspace?: string;
+  remote?: string;
 }
 
 const recordOptions = (): Option[] => [
@@ -104,7 +107,11 @@ export function addSkillHistoryCommands(skills: Command): void {
     options: nodeOptions(),
     async run({ call, args: [name = ''], options }) {
       const result = await call('node.delete', target(name, options));
-      const undo = `skillgesture skills restore ${refText(result.ref)}${options.group ? ' --group' : ''}${options.scope ? ` --scope ${options.scope}` : ''}`;
+      const flags = (['scope', 'workspace', 'remote'] as const).flatMap((flag) =>
+        options[flag] ? [`--${flag}`, shellWord(options[flag])] : [],
+      );
+      const named = options.group ? [result.ref.groupId, '--group'] : [refText(result.ref)];
+      const undo = ['skillgesture skills restore', ...named, ...flags].join(' ');
       return { data: result, text: () => [`Removed ${refText(result.ref)}. \`${undo}\` brings it back.`, result.note] };
     },
   });

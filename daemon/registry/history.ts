@@ -10,6 +10,12 @@ const LISTED_CHANGES = 20;
 /** Names what differs between two states of a record. */
 export type Differences<Fields> = (before: Fields, after: Fields) => string[];
 
+/** A table in which a record may go on from the versions of another. Those are newest first. */
+type Lineage<Fields> = RecordTable<Fields> & { inherited?(record: Revision<Fields>): Iterable<Revision<Fields>> };
+
+/** The version of the part of a record that is meant. Nothing where the record has no such part. */
+type VersionOf<Fields> = (state: Revision<Fields>) => number | undefined;
+
 /** The keys whose values differ. */
 export function differingKeys<Fields extends object>(
   before: Fields,
@@ -19,46 +25,56 @@ export function differingKeys<Fields extends object>(
   return keys.filter((key) => JSON.stringify(before[key]) !== JSON.stringify(after[key])).map(String);
 }
 
-/** One page of a record's history, newest first. */
+/**
+ * One page of the history of a record or, given `versionOf`, of one part of it, newest first.
+ * An inherited version is no revision of this record, and is listed as revision 0.
+ */
 export function historyPage<Fields>(
-  table: RecordTable<Fields>,
-  { id }: Revision<Fields>,
+  table: Lineage<Fields>,
+  record: Revision<Fields>,
   differences: Differences<Fields>,
   caller: Caller,
   cursor?: string,
+  { versionOf, limit = PAGE_ENTRIES }: { versionOf?: VersionOf<Fields>; limit?: number } = {},
 ): { history: HistoryEntry[]; nextCursor?: string } {
-  const [from] = decodeCursor(cursor, 1);
-  const describe = ({
-    revision,
-    version,
-    action,
-    by,
-    via,
-    updatedAt,
-    deleted,
-    fields,
-  }: Revision<Fields>): HistoryEntry => {
-    const [before] = table.history(id, revision - 1);
-    const changed = before ? differences(before.fields, fields).slice(0, LISTED_CHANGES) : [];
+  type Step = { state: Revision<Fields>; before?: Revision<Fields> };
+  // Positions among the inherited versions are negative.
+  const from = Number(decodeCursor(cursor, 1)[0]) || Number.MAX_SAFE_INTEGER;
+  const liveVersion = (state?: Revision<Fields>): number | undefined =>
+    state && !state.deleted ? versionOf?.(state) : undefined;
+
+  function* states(): Generator<Revision<Fields> | undefined> {
+    if (from > 0) yield* table.history(record.id, from);
+    for (const state of table.inherited?.(record) ?? []) if (from > 0 || state.revision <= -from) yield state;
+    yield undefined;
+  }
+
+  function* steps(): Generator<Step> {
+    let state: Revision<Fields> | undefined;
+    for (const before of states()) {
+      if (state && (!versionOf || liveVersion(state) !== liveVersion(before))) yield { state, before };
+      state = before;
+    }
+  }
+
+  const describe = ({ state, before }: Step): HistoryEntry => {
+    const { id, action, by, via } = state;
     const isFirst = action === 'edit' && (!before || before.deleted);
+    const isGone = versionOf && liveVersion(state) === undefined;
     return {
-      revision,
-      version,
+      revision: id === record.id ? state.revision : 0,
+      version: liveVersion(state) ?? liveVersion(before) ?? state.version,
       action: isFirst ? 'create' : action,
       by,
       via,
-      at: new Date(updatedAt).toISOString(),
-      changed,
-      deleted,
+      at: new Date(state.updatedAt).toISOString(),
+      changed: before ? differences(before.fields, state.fields).slice(0, LISTED_CHANGES) : [],
+      deleted: isGone || state.deleted,
     };
   };
-  const { page, next } = takePage(
-    table.history(id, Number(from) || undefined),
-    describe,
-    roomFor(caller),
-    PAGE_ENTRIES,
-  );
-  return { history: page, nextCursor: next && encodeCursor(String(next.revision)) };
+  const { page, next } = takePage(steps(), describe, roomFor(caller), Math.min(limit, PAGE_ENTRIES));
+  const position = next && next.state.revision * (next.state.id === record.id ? 1 : -1);
+  return { history: page, nextCursor: next && encodeCursor(String(position)) };
 }
 
 /**
@@ -66,11 +82,11 @@ export function historyPage<Fields>(
  * differs from the record as it is now. For a deleted record that is the one before the delete.
  */
 export function pastState<Fields>(
-  table: RecordTable<Fields>,
+  table: Lineage<Fields>,
   record: Revision<Fields>,
   moment: { version?: number; revision?: number },
   differences: Differences<Fields>,
-  versionOf: (state: Revision<Fields>) => number | undefined = (state) => state.version,
+  versionOf: VersionOf<Fields> = (state) => state.version,
 ): Revision<Fields> {
   const fits = (state: Revision<Fields>): boolean => {
     if (moment.revision !== undefined) return state.revision === moment.revision;
@@ -78,6 +94,8 @@ export function pastState<Fields>(
     return Boolean(record.deleted) || differences(state.fields, record.fields).length > 0;
   };
   for (const state of table.history(record.id)) if (!state.deleted && fits(state)) return state;
+  const inherited = moment.revision === undefined && moment.version !== undefined && table.inherited?.(record);
+  for (const state of inherited || []) if (!state.deleted && fits(state)) return state;
   const wanted = moment.revision === undefined ? `version ${moment.version}` : `revision ${moment.revision}`;
   const isUndo = moment.revision === undefined && moment.version === undefined;
   const message = `${record.name} has no ${isUndo ? 'earlier state' : `${wanted} with content`}. Its history lists what there is.`;

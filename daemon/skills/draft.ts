@@ -10,11 +10,8 @@ import { ANYONE, GLOBAL, type Shelf, type Slot, sameSlot } from '../store/record
 import { loadFiles } from './content.ts';
 import { findManaged, manageable } from './lookup.ts';
 import { TIER_NAMES } from './present.ts';
-import type { SkillFields, SkillRecord } from './table.ts';
+import { COPY_ACTION, type SkillFields, type SkillRecord } from './table.ts';
 import type { SeenSkill, SkillView } from './view.ts';
-
-/** The first revision of a record that was made by editing another one. It holds what that other one held. */
-export const COPY_ACTION = 'copy';
 
 /** A skill that is being changed. Files that are new come with their bytes. */
 export interface Draft extends Omit<SkillFields, 'manifest' | 'contentHash' | 'pastExtensionLimits' | 'dir'> {
@@ -111,7 +108,10 @@ export function storeDraft({ library }: Pick<SkillView, 'library'>, { files, ...
 export function describeWrite(view: SkillView, record: SkillRecord): Written {
   const catalogRevision = view.library.store.counter('catalogRevision');
   const winner = view.winner(record.group, record.name);
-  if (winner?.record.id === record.id) return { catalogRevision };
+  if (winner?.record.id === record.id) {
+    const off = view.offReason(winner);
+    return { catalogRevision, note: off && `It is ${off}.` };
+  }
   if (!view.rank(record)) {
     return {
       catalogRevision,
@@ -140,7 +140,8 @@ function plan(view: SkillView, target: EditTarget): { base?: SeenSkill; slot: Sl
     return { slot };
   }
   // A write to a shadowed scope patches what is there, rather than copying the winner over it.
-  const [own] = manageable(view, target, stored);
+  const onShelf = manageable(view, target, stored);
+  const own = onShelf.find(({ record }) => sameSlot(record, slot)) ?? onShelf[0];
   // On a team server, a copy must not show a record to more people than could read it before.
   const mayCopy = ({ record }: SeenSkill): boolean =>
     record.group === group &&

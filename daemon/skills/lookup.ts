@@ -1,4 +1,5 @@
 import { SkillgestureError } from '../../protocol/errors.ts';
+import type { SkillScope } from '../../protocol/hello.ts';
 import { toId } from '../../protocol/ids.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import type { NodeRef } from '../../protocol/methods/skill-reads.ts';
@@ -26,7 +27,11 @@ export function parseAddress(view: SkillView, text: string): Address {
     if (!record || !view.rank(record)) throw notFound(text);
     return { groupId: record.group, skillId: record.name, recordId: text };
   }
-  const parts = text.split('/').map((part) => (isId(part) ? part.normalize('NFKC') : toId(part)));
+  // A slash command, or a folder's name as the shell completes it.
+  const parts = text
+    .replace(/^\/|\/$/g, '')
+    .split('/')
+    .map((part) => (isId(part) ? part.normalize('NFKC') : toId(part)));
   const [first = '', second, subskillId] = parts;
   if (parts.length > 3 || parts.some((part) => !part || Buffer.byteLength(part) > LIMITS.idBytes)) throw notFound(text);
   if (second === undefined) return { skillId: first };
@@ -77,17 +82,20 @@ export function requireManaged(view: SkillView, address: Address): SeenSkill {
 
 /** The skill to read. The error says why there is none, and what to do about it. */
 export function requireReadable(view: SkillView, address: Address, evenIfOff = false): SeenSkill {
+  const isCli = view.caller.via === 'cli';
   const seen = findSeen(view, address) ?? (evenIfOff ? findManaged(view, address) : undefined);
   if (!seen) {
     const ref = refOf(requireManaged(view, address).record);
-    const message = `${ref} is not global, and is associated with none of these folders. Use association.set, or a session with its folder.`;
+    const remedy = isCli ? 'Use `skillgesture skills associate`' : 'Use association.set, or a session with its folder';
+    const message = `${ref} is not global, and is associated with none of these folders. ${remedy}.`;
     throw new SkillgestureError('SKILL_NOT_ACTIVE', message);
   }
   if (address.subskillId) requireSubskill(seen.record, address.subskillId);
   const off = !evenIfOff && view.offReason(seen, address.subskillId);
   if (!off) return seen;
   const ref = [refOf(seen.record), address.subskillId].filter(Boolean).join('/');
-  throw new SkillgestureError('SKILL_NOT_ACTIVE', `${ref} is ${off}. node.setEnabled switches it on.`);
+  const remedy = isCli ? '`skillgesture skills enable`' : 'node.setEnabled';
+  throw new SkillgestureError('SKILL_NOT_ACTIVE', `${ref} is ${off}. ${remedy} switches it on.`);
 }
 
 export function requireSubskill(record: SkillRecord, subskillId: string): Subskill {
@@ -103,9 +111,23 @@ export function requireSubskill(record: SkillRecord, subskillId: string): Subski
   throw new SkillgestureError('SUBSKILL_NOT_FOUND', `${refOf(record)} has no subskill "${subskillId}".${choices}`);
 }
 
-export function missing(view: SkillView, { groupId, skillId }: Address): SkillgestureError {
+/** Says why the address, within `scope` if one was asked for, means no skill. */
+export function missing(view: SkillView, address: Address, scope?: SkillScope): SkillgestureError {
+  const { groupId, skillId } = address;
   if (groupId) view.library.groups.require(groupId);
-  return notFound(refOf({ group: groupId ?? '', name: skillId }));
+  const name = refOf({ group: groupId ?? '', name: skillId });
+  const records = manageable(view, address, view.records(skillId)).map(({ record }) => record);
+  const isCli = view.caller.via === 'cli';
+  if (scope && records.some((record) => !record.deleted))
+    return notFound(name, `in the ${scope} scope. Leave the scope out to mean the one that wins`);
+  if (records.length > 0 && records.every((record) => record.deleted))
+    return notFound(name, `any more. ${isCli ? '`skillgesture skills restore`' : 'node.restore'} brings it back`);
+  if (!groupId && view.group(skillId))
+    return notFound(
+      name,
+      `here, but there is such a group. To change it, ${isCli ? 'add --group' : 'give ref as {groupId}'}`,
+    );
+  return notFound(name);
 }
 
 /** The first of `candidates`, unless one of another group stands just as well. */
@@ -126,12 +148,11 @@ function matches(record: SkillRecord, { groupId, recordId }: Address): boolean {
 }
 
 function ambientById(view: SkillView, id: string): SkillRecord | undefined {
-  return view.roots.flatMap((root) => [...root.byName.values()].flat()).find((record) => record.id === id);
+  for (const root of view.roots)
+    for (const records of root.byName.values()) for (const record of records) if (record.id === id) return record;
+  return undefined;
 }
 
-function notFound(name: string): SkillgestureError {
-  return new SkillgestureError(
-    'SKILL_NOT_FOUND',
-    `There is no skill "${name}" here. Search for it, or list the skills.`,
-  );
+function notFound(name: string, detail = 'here. Search for it, or list the skills'): SkillgestureError {
+  return new SkillgestureError('SKILL_NOT_FOUND', `There is no skill "${name}" ${detail}.`);
 }

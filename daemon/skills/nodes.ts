@@ -13,7 +13,8 @@ export function ownedBy(
   fields: Pick<SkillFields, 'subskills'>,
   subskill?: Pick<Subskill, 'entry'>,
 ): (path: string) => boolean {
-  if (subskill) return (path) => path.startsWith(folderOf(subskill));
+  const own = subskill && folderOf(subskill);
+  if (own) return (path) => path.startsWith(own);
   const folders = new Set(fields.subskills.map(folderOf));
   return (path) => !folders.has(/^subskills\/[^/]+\//.exec(path)?.[0] ?? '');
 }

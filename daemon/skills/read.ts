@@ -11,7 +11,7 @@ import { pageOfText, roomFor, shorten, takePage } from '../paging.ts';
 import { refOf } from '../registry/precedence.ts';
 import { contentOf, type SkillContent } from './content.ts';
 import { extractSkill } from './extract.ts';
-import { type Address, nodeRef, parseAddress, requireReadable, requireSubskill } from './lookup.ts';
+import { type Address, findSeen, nodeRef, parseAddress, requireReadable, requireSubskill } from './lookup.ts';
 import { folderOf, resourcesOf } from './nodes.ts';
 import { applicability, describeResources, listEntry } from './present.ts';
 import type { Subskill } from './table.ts';
@@ -106,7 +106,9 @@ export async function getSkill(view: SkillView, args: Args<'skills.get'>): Promi
 export async function getSkillFile(view: SkillView, args: Args<'skills.getFile'>): Promise<Result<'skills.getFile'>> {
   const address = addressOfRecordOrName(view, args);
   const node = await openNode(view, address);
-  const holder = node.seen.record.fields.subskills.find((subskill) => args.path.startsWith(folderOf(subskill)));
+  const holder = node.seen.record.fields.subskills.find((subskill) =>
+    ownPath(args.path).startsWith(folderOf(subskill)),
+  );
   // A subskill that is switched off is not readable through its parent either.
   if (holder && !node.subskill) requireReadable(view, { ...address, subskillId: holder.id });
   return readResource(node, args.path, args, roomFor(view.caller), true);
@@ -128,6 +130,8 @@ function addressOfRecordOrName(view: SkillView, args: { skill_id?: string; name?
 }
 
 async function openNode(view: SkillView, address: Address, evenIfOff = false): Promise<OpenNode> {
+  // The subskill may be newer than the record of its ambient skill.
+  if (address.subskillId) await view.current(() => findSeen(view, address));
   const seen = await view.current(() => requireReadable(view, address, evenIfOff));
   const subskill = address.subskillId ? requireSubskill(seen.record, address.subskillId) : undefined;
   try {
@@ -170,11 +174,12 @@ async function runnablePath(
 
 async function readResource(
   { seen: { record }, subskill, content }: OpenNode,
-  path: string,
+  asked: string,
   page: Page,
   room: number,
   withSubskills = false,
 ): Promise<{ file: Resource & { content: string }; nextOffset?: number }> {
+  const path = ownPath(asked);
   checkSkillPath(path);
   const { entry } = subskill ?? record.fields;
   const isEntry = path === 'SKILL.md';
@@ -195,6 +200,11 @@ async function readResource(
     step,
   );
   return { file: { ...resource, content: text }, nextOffset };
+}
+
+/** Skills often link to their files as `./path`. */
+function ownPath(path: string): string {
+  return path.replace(/^\.\//, '');
 }
 
 function encoded(content: SkillContent, file: SkillFile): string {

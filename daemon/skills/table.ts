@@ -6,6 +6,9 @@ import { RecordTable, type Revision, type Shelf } from '../store/records.ts';
 import { KEY_END, type Store } from '../store/store.ts';
 import { fitsExtension } from './extension-limits.ts';
 
+/** The first revision of a record that was made by editing another one. It holds what that other one held. */
+export const COPY_ACTION = 'copy';
+
 export interface Subskill extends NodeSummary {
   /** A subskill counts its own changes, and they leave its parent's version as it is. */
   version: number;
@@ -62,6 +65,24 @@ export class SkillTable extends RecordTable<SkillFields> {
   treeKeys({ workspace, user }: Shelf, group: string, from = ''): Iterable<string> {
     const range = { start: [workspace, user, group, from], end: [workspace, user, group, KEY_END] };
     return this.tree.getKeys(range).map((key) => key[3]);
+  }
+
+  /** The groups that hold a live record on the shelf. */
+  *groupsOn({ workspace, user }: Shelf): Generator<string> {
+    const end = [workspace, user, KEY_END];
+    for (let [key] = this.tree.getKeys({ start: [workspace, user], end, limit: 1 }); key; ) {
+      yield key[2];
+      [key] = this.tree.getKeys({ start: [workspace, user, key[2], KEY_END], end, limit: 1 });
+    }
+  }
+
+  /** For an edited copy of a pushed skill, the versions that were pushed before the one it was copied from. */
+  *inherited(record: SkillRecord): Generator<SkillRecord> {
+    const [first] = this.history(record.id, 1);
+    const pushed = record.source === 'server' && this.at({ ...record, source: 'mirrored' });
+    if (!pushed || first?.action !== COPY_ACTION) return;
+    for (const state of this.history(pushed.id))
+      if (state.version < first.version && state.updatedAt <= first.updatedAt) yield state;
   }
 
   /** Live records, on one shelf or on all. */

@@ -4,21 +4,12 @@ import { changeBy, requireRole } from '../caller.ts';
 import { differingKeys, pastState } from '../registry/history.ts';
 import { refOf } from '../registry/precedence.ts';
 import { checkVersion } from '../registry/versions.ts';
-import {
-  COPY_ACTION,
-  type Draft,
-  describeRecord,
-  describeWrite,
-  draftOf,
-  editSkill,
-  requireWritable,
-  storeDraft,
-} from './draft.ts';
+import { type Draft, describeRecord, describeWrite, draftOf, editSkill, requireWritable, storeDraft } from './draft.ts';
 import { groupRecord, inScope, REVERT_ACTION, recordWithHistory, skillDifferences, versionOfNode } from './history.ts';
 import { addressOf, choose, missing, nodeRef, requireManaged, requireSubskill } from './lookup.ts';
 import { ownedBy } from './nodes.ts';
 import { numberSubskills } from './put.ts';
-import type { SkillFields, SkillRecord } from './table.ts';
+import { COPY_ACTION, type SkillFields, type SkillRecord } from './table.ts';
 import type { SkillView } from './view.ts';
 
 export async function deleteSkill(view: SkillView, args: Args<'node.delete'>): Promise<Result<'node.delete'>> {
@@ -28,7 +19,7 @@ export async function deleteSkill(view: SkillView, args: Args<'node.delete'>): P
   const tombstone = await store.write(() => {
     const live = inScope(view, address, args.scope).filter(({ record }) => !record.deleted);
     const record = choose(view, address, live)?.record;
-    if (!record) throw missing(view, address);
+    if (!record) throw missing(view, address, args.scope);
     if (record.fields.dir) {
       const message = `${refOf(record)} is read from ${record.fields.dir}. Switch it off, or delete that folder yourself.`;
       throw new SkillgestureError('INVALID_INPUT', message);
@@ -145,6 +136,7 @@ function withPastSubskill(view: SkillView, record: SkillRecord, past: SkillRecor
   const draft = withoutSubskill(draftOf(record.fields, skills.filesOf(record.fields)), id);
   const subskill = past.fields.subskills.find((candidate) => candidate.id === id);
   if (!subskill) return storeDraft(view, draft);
-  const files = skills.filesOf(past.fields).filter(({ path }) => ownedBy(past.fields, subskill)(path));
+  const owns = ownedBy(past.fields, subskill);
+  const files = skills.filesOf(past.fields).filter(({ path }) => owns(path));
   return storeDraft(view, { ...draft, subskills: [...draft.subskills, subskill], files: [...draft.files, ...files] });
 }

@@ -4,6 +4,7 @@ import type { StoredNode } from '../../protocol/methods/skill-writes.ts';
 import type { Args, Result } from '../../protocol/methods.ts';
 import { parseSkillDocument, type SkillDocument } from '../folders/document.ts';
 import { loadedFile } from '../folders/files.ts';
+import type { SkillFile } from '../folders/types.ts';
 import { roomFor, takePage } from '../paging.ts';
 import { checkVersion } from '../registry/versions.ts';
 import { GLOBAL } from '../store/records.ts';
@@ -21,6 +22,10 @@ export async function upsertSkill(view: SkillView, args: Args<'skill.upsert'>): 
   const { library, caller } = view;
   const { groupId, id: skillId, scope } = args;
   const ref = `${groupId}/${skillId}`;
+  if (args.global && scope && scope !== 'global') {
+    const message = `global: true means every project, and scope "${scope}" only this one. Give one of the two.`;
+    throw new SkillgestureError('INVALID_INPUT', message);
+  }
   const patch = await patchOf(args);
   const isFolderSkill = args.global === false || (!caller.scope && !findManaged(view, { groupId, skillId }));
   // Associations are this machine's, so from elsewhere a skill that is not global belongs to the workspace.
@@ -42,9 +47,14 @@ export async function upsertSkill(view: SkillView, args: Args<'skill.upsert'>): 
   );
   const room = roomFor(caller) / 3;
   const seen = asSeen(view, record);
-  const subskills = await Promise.all(record.fields.subskills.map((subskill) => storedNode(view, seen, subskill)));
+  const files = library.skills.filesOf(record.fields);
+  // These are all that can fit, even with no resources.
+  const listed = takePage(record.fields.subskills, (subskill) => treeNode(view, seen, subskill), room).page.length;
+  const subskills = await Promise.all(
+    record.fields.subskills.slice(0, listed).map((subskill) => storedNode(view, seen, files, subskill)),
+  );
   const skill = {
-    ...(await storedNode(view, seen)),
+    ...(await storedNode(view, seen, files)),
     global: record.fields.global,
     subskills: takePage(subskills, (subskill) => subskill, room).page,
   };
@@ -82,6 +92,7 @@ export async function upsertSubskill(
   const subskill = await storedNode(
     view,
     asSeen(view, record),
+    view.library.skills.filesOf(record.fields),
     record.fields.subskills.find((other) => other.id === id),
   );
   return { subskill, groupId, skillId, created, ...describeWrite(view, record) };
@@ -172,9 +183,13 @@ function asSeen(view: SkillView, record: SkillRecord): SeenSkill {
   return view.rank(record) ?? { record, tier: 4, places: view.viewpoint.places };
 }
 
-async function storedNode(view: SkillView, seen: SeenSkill, subskill?: Subskill): Promise<StoredNode> {
-  const { fields } = seen.record;
-  const resources = await describeResources(resourcesOf(fields, view.library.skills.filesOf(fields), subskill));
+async function storedNode(
+  view: SkillView,
+  seen: SeenSkill,
+  files: SkillFile[],
+  subskill?: Subskill,
+): Promise<StoredNode> {
+  const resources = await describeResources(resourcesOf(seen.record.fields, files, subskill));
   return {
     ...treeNode(view, seen, subskill),
     resources: takePage(resources, (file) => file, roomFor(view.caller) / 3).page,
