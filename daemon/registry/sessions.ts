@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { SkillgestureError } from '../../protocol/errors.ts';
 import type { Session } from '../../protocol/methods/sessions.ts';
 import type { Args, Result } from '../../protocol/methods.ts';
 import { type Caller, requireLocal } from '../caller.ts';
@@ -6,6 +7,9 @@ import { decodeCursor, encodeCursor, roomFor, takePage } from '../paging.ts';
 import { canonicalFolder, formerFolder } from './checkout.ts';
 import type { Places } from './places.ts';
 import { checkVersion } from './versions.ts';
+
+/** The tree names a session's folders twice, and must still have room for a skill. */
+const FOLDER_CHARS = 10_000;
 
 export async function openSession(
   places: Places,
@@ -24,6 +28,7 @@ export async function openSession(
     createdAt: now,
     updatedAt: now,
   };
+  checkFolders(session.folders);
   await places.writeSessions(() => places.sessions.putSync(session.sessionId, session));
   return { session, resumed: false };
 }
@@ -50,6 +55,7 @@ export function configureSession(
       folders: distinctSorted(folders),
       updatedAt: new Date().toISOString(),
     };
+    if (mode !== 'remove') checkFolders(session.folders);
     places.sessions.putSync(sessionId, session);
     return { session };
   });
@@ -72,6 +78,12 @@ export function closeSession(places: Places, { sessionId }: Args<'session.close'
     places.sessions.removeSync(places.session(sessionId).sessionId);
     return { sessionId, closed: true };
   });
+}
+
+function checkFolders(folders: string[]): void {
+  if (JSON.stringify(folders).length <= FOLDER_CHARS) return;
+  const message = `The paths of these ${folders.length} folders are past the limit of ${FOLDER_CHARS} characters for one session. Use several sessions.`;
+  throw new SkillgestureError('LIMIT_EXCEEDED', message);
 }
 
 export function distinctSorted(values: string[]): string[] {

@@ -23,7 +23,9 @@ export function setAssociation(view: SkillView, args: Args<'association.set'>): 
       throw new SkillgestureError('VERSION_CONFLICT', message, { expectedRevision, currentRevision });
     }
     const skills = args.skills.map((skill) => refOf(requireManaged(view, skill).record));
-    return store(library, { folder, skills, recursive: args.recursive ? skills : [] });
+    const stored = store(library, { folder, skills, recursive: args.recursive ? skills : [] });
+    const shown = partOf(stored, 0, roomFor(caller));
+    return { ...stored, ...shown, skillsOmitted: stored.skills.length - shown.skills.length || undefined };
   });
 }
 
@@ -71,15 +73,33 @@ export function listAssociations(
   args: Args<'association.list'>,
 ): Result<'association.list'> {
   const associationsRevision = store.counter('associationsRevision');
-  if (args.folder) {
-    const found = places.associations.get(
-      pathKey(formerFolder(requireLocal(caller, 'An association').folder, args.folder)),
-    );
-    return { associations: found ? [found] : [], associationsRevision };
+  const only = args.folder && pathKey(formerFolder(requireLocal(caller, 'An association').folder, args.folder));
+  const [start, offset] = decodeCursor(args.cursor, 2);
+  const room = roomFor(caller);
+
+  /** A folder with more skills than a page holds goes on in the next. */
+  function* parts(): Generator<{ key: string; from: number; part: Association }> {
+    for (const { key, value } of places.associations.getRange({ start: only || start })) {
+      if (only && key !== only) return;
+      for (let from = key === start ? Math.max(0, Number(offset)) : 0; from < value.skills.length; ) {
+        const part = partOf(value, from, room);
+        yield { key, from, part };
+        from += part.skills.length;
+      }
+    }
   }
-  const [start] = decodeCursor(args.cursor, 1);
-  const { page, next } = takePage(places.associations.getRange({ start }), ({ value }) => value, roomFor(caller), 1000);
-  return { associations: page, associationsRevision, nextCursor: next && encodeCursor(next.key) };
+
+  const { page, next } = takePage(parts(), ({ part }) => part, room, 1000);
+  return { associations: page, associationsRevision, nextCursor: next && encodeCursor(next.key, String(next.from)) };
+}
+
+/** As much of the association as fits, beginning with the skill at `from`. */
+function partOf({ folder, skills, recursive }: Association, from: number, room: number): Association {
+  const isRecursive = new Set(recursive);
+  const mentions = (ref: string): string | string[] => (isRecursive.has(ref) ? [ref, ref] : ref);
+  const { page } = takePage(skills.slice(from), mentions, room - JSON.stringify(folder).length);
+  const shown = skills.slice(from, from + page.length);
+  return { folder, skills: shown, recursive: recursive && shown.filter((ref) => isRecursive.has(ref)) };
 }
 
 /** The association of a folder that is gone can still be removed. */

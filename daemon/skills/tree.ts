@@ -1,3 +1,4 @@
+import { DEFAULT_GROUP } from '../../protocol/ids.ts';
 import type { Tree, TreeNode, TreeSkill } from '../../protocol/methods/skill-reads.ts';
 import type { Args } from '../../protocol/methods.ts';
 import { decodeCursor, encodeCursor, roomFor, takePage } from '../paging.ts';
@@ -9,13 +10,26 @@ import type { SeenSkill, SkillView } from './view.ts';
 
 /** The most skills in a page whose size has no other bound. */
 const PAGE_SKILLS = 500;
+/** A skill with more subskills than this may go on in the next page, as a group does. */
 const SUBSKILL_CHARS = 12_000;
+/** For the third part of a cursor. */
+const CURSOR_CHARS = 500;
+
+/** A skill, with as many of its subskills as surely fit a page. */
+interface Part {
+  group: TreeNode;
+  seen: SeenSkill;
+  skill: TreeSkill;
+  opensGroup: boolean;
+  /** Where its subskills begin, unless that is at the first. */
+  fromSubskill: string;
+}
 
 export function skillTree(
   view: SkillView,
   { sessionId, includeDisabled = false, groupId, cursor }: Args<'skill.tree'>,
 ): Tree {
-  const { store, groups } = view.library;
+  const { store, groups, skills } = view.library;
   const tree: Tree = {
     sessionId,
     sessionVersion: view.viewpoint.session?.version,
@@ -25,50 +39,63 @@ export function skillTree(
     workspace: sessionId ? undefined : view.workspace,
     groups: [],
   };
-  const [fromGroup = '', fromSkill = ''] = decodeCursor(cursor, 2);
-  const listed = (groupId ? [groups.require(groupId)] : groups.list()).filter(
-    (group) => group.enabled || includeDisabled,
-  );
+  const [fromGroup = '', fromSkill = '', fromSubskill = ''] = decodeCursor(cursor, 3);
+  const inUse = (): TreeNode[] =>
+    [...new Set([DEFAULT_GROUP, ...view.shelves.flatMap((shelf) => [...skills.groupsOn(shelf)])])].flatMap(
+      (id) => view.group(id) ?? [],
+    );
+  const listed = (groupId ? [groups.require(groupId)] : inUse()).filter((group) => group.enabled || includeDisabled);
+  // A session's folders are named twice: for the tree, and as the skill's matches.
+  const subskillRoom = SUBSKILL_CHARS - JSON.stringify(tree.folders).length / 2;
 
-  function* walk(): Generator<{ group: TreeNode; seen: SeenSkill; opensGroup: boolean }> {
-    for (const group of inTitleOrder(listed).filter((candidate) => compareKeys(keyOf(candidate), fromGroup) >= 0)) {
+  function* walk(): Generator<Part> {
+    for (const group of inTitleOrder(listed, fromGroup)) {
+      const resumes = keyOf(group) === fromGroup;
       let opensGroup = true;
-      for (const seen of view.inTreeOrder(group.id, keyOf(group) === fromGroup ? fromSkill : '')) {
+      for (const seen of view.inTreeOrder(group.id, resumes ? fromSkill : '')) {
         if (!includeDisabled && view.offReason(seen)) continue;
-        yield { group, seen, opensGroup };
-        opensGroup = false;
+        let from = fromSubskill && resumes && treeKey(seen.record) === fromSkill ? fromSubskill : '';
+        let rest = subskillNodes(view, seen, from).filter((subskill) => subskill.enabled || includeDisabled);
+        do {
+          const { page, next } = takePage(rest, (subskill) => subskill, subskillRoom);
+          rest = rest.slice(page.length);
+          yield { group, seen, skill: treeSkill(view, seen, page, rest.length), opensGroup, fromSubskill: from };
+          opensGroup = false;
+          from = next ? keyOf(next) : '';
+        } while (from);
       }
     }
   }
 
   const { page, next } = takePage(
     walk(),
-    ({ group, seen, opensGroup }): [TreeSkill, Tree['groups'][number]?] => {
-      const skill = treeSkill(view, seen, includeDisabled);
-      return opensGroup ? [skill, { ...group, skills: [] }] : [skill];
-    },
-    roomFor(view.caller, tree),
+    ({ group, skill, opensGroup }): [TreeSkill, Tree['groups'][number]?] =>
+      opensGroup ? [skill, { ...group, skills: [] }] : [skill],
+    roomFor(view.caller, tree) - CURSOR_CHARS,
     PAGE_SKILLS,
   );
   for (const [skill, opened] of page) {
     if (opened) tree.groups.push(opened);
-    tree.groups.at(-1)?.skills.push(skill);
+    const members = tree.groups.at(-1)?.skills ?? [];
+    if (members.at(-1)?.id === skill.id) skill.subskills.unshift(...(members.pop()?.subskills ?? []));
+    members.push(skill);
   }
-  tree.nextCursor = next && encodeCursor(keyOf(next.group), treeKey(next.seen.record));
+  tree.nextCursor = next && encodeCursor(keyOf(next.group), treeKey(next.seen.record), next.fromSubskill);
   return tree;
 }
 
-function treeSkill(view: SkillView, seen: SeenSkill, includeDisabled: boolean): TreeSkill {
+function subskillNodes(view: SkillView, seen: SeenSkill, fromKey: string): TreeNode[] {
+  const nodes = seen.record.fields.subskills.map((subskill) => treeNode(view, seen, subskill));
+  return inTitleOrder(nodes, fromKey);
+}
+
+function treeSkill(view: SkillView, seen: SeenSkill, subskills: TreeNode[], omitted: number): TreeSkill {
   const { workspace, fields } = seen.record;
-  const subskills = inTitleOrder(fields.subskills.map((subskill) => treeNode(view, seen, subskill))).filter(
-    (subskill) => subskill.enabled || includeDisabled,
-  );
-  const { page } = takePage(subskills, (subskill) => subskill, SUBSKILL_CHARS);
   return Object.assign(treeNode(view, seen), applicability(seen), {
     global: workspace === GLOBAL && fields.global,
     disableModelInvocation: fields.manualOnly || undefined,
-    subskills: page,
-    subskillsOmitted: subskills.length - page.length || undefined,
+    subskills,
+    subskillsOmitted: omitted || undefined,
   });
 }
 
@@ -76,7 +103,7 @@ function keyOf(node: TreeNode): string {
   return treeKey({ name: node.id, fields: { title: node.name } });
 }
 
-function inTitleOrder(nodes: TreeNode[]): TreeNode[] {
-  const keyed = nodes.map((node) => ({ node, key: keyOf(node) }));
+function inTitleOrder(nodes: TreeNode[], fromKey: string): TreeNode[] {
+  const keyed = nodes.map((node) => ({ node, key: keyOf(node) })).filter(({ key }) => compareKeys(key, fromKey) >= 0);
   return keyed.sort((a, b) => compareKeys(a.key, b.key)).map(({ node }) => node);
 }
