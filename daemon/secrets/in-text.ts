@@ -35,8 +35,8 @@ const NAMED_VALUE = /(?<![\w.-])([\w.-]+)(\\?["']?[ \t]*=[ \t]*|\\?["'][ \t]*:[ 
 const VALUE = /\\?"((?:[^"\\]|\\[^"])*)|'([^']*)|(?:(?:Bearer|Basic|Token) +)?([^\s"'&;`]+)/dy;
 /** In an ADO.NET or ODBC connection string, a value runs to the next semicolon unless it is in braces. */
 const CONNECTION_STRING =
-  /(?:^|[;=]) ?(?:[Ss]erver|SERVER|Data Source|Host|Driver|DRIVER|DSN|Database|User I[Dd]) ?=[^;]*;|;(?:user|databaseName)=/;
-const CONNECTION_VALUE = /\\?"((?:[^"\\]|\\[^"])*)|'([^']*)|\{((?:[^}]|\}\})*)\}|([^;"]+)/dy;
+  /(?:^|[;=]) ?(?:[Ss]erver|SERVER|Data Source|Host|Driver|DRIVER|DSN|Database|User I[Dd]) ?=[^;]{0,300};|;(?:user|databaseName)=/;
+const CONNECTION_VALUE = /\\?"((?:[^"\\]|\\[^"])*)|'([^']*)|\{((?:[^}]|\}\}){0,500})\}|([^;"]+)/dy;
 const URL_IN_TEXT = /(?:\b(?:https?|wss?):\/\/|^\0)[^\s"']*/g;
 const URL_PART = /(?<=[/=])[\w%+-]{24,}={0,2}(?=[/?&#]|$)/g;
 
