@@ -36,7 +36,7 @@ function detail(change: SyncChange, wording: Wording): string {
   if (action === 'delete-registry') return `from ${shelf}; \`skills restore\` brings it back`;
   const place = action === 'push' ? `to ${shelf}` : `${action === 'pull' ? 'to' : 'from'} ${dir}`;
   if (replaced) return `${place}, over the version pushed from ${replaced}; \`skills restore\` brings that back`;
-  return savedTo ? `${place}; what was there is kept in ${savedTo}` : place;
+  return savedTo ? `${place}; what was there is kept for 30 days in ${savedTo}` : place;
 }
 
 function changeLines(changes: SyncChange[], wording: Wording): string[] {

@@ -7,6 +7,7 @@ import { childPath, isInside } from '../folders/find.ts';
 import { pace } from '../folders/pace.ts';
 import type { LoadedFile, SkillFile } from '../folders/types.ts';
 import { changedMeanwhile, type DiskSkill, exists } from './disk.ts';
+import { flush, withFolders } from './flush.ts';
 
 /** One file's change. `from` and `to` are versions of it, and undefined where there is no file. */
 interface FileEdit {
@@ -110,11 +111,11 @@ function modeFor(file: LoadedFile, replaced: string | undefined): number {
   return file.executable ? mode | ((mode & 0o444) >> 2) : mode;
 }
 
-export function writeFileInto(dir: string, file: LoadedFile, options: { mode?: number; flush?: boolean } = {}): void {
+export function writeFileInto(dir: string, file: LoadedFile, mode = modeFor(file, undefined)): void {
   const path = childPath(dir, file.path);
   if (file.path.includes('/')) fs.mkdirSync(dirname(path), { recursive: true });
   // `wx` also catches two paths that differ only in case, where the file system takes them for one.
-  fs.writeFileSync(path, file.bytes, { mode: modeFor(file, undefined), flag: 'wx', ...options });
+  fs.writeFileSync(path, file.bytes, { mode, flag: 'wx' });
 }
 
 export async function stageEdit(edit: FolderEdit, wanted: LoadedFile[]): Promise<void> {
@@ -127,9 +128,20 @@ export async function stageEdit(edit: FolderEdit, wanted: LoadedFile[]): Promise
     const change = edits.get(file.path);
     if (!change) continue;
     const replaced = change.from === undefined ? undefined : change.target;
-    writeFileInto(edit.staging, file, { mode: modeFor(file, replaced), flush: replaced !== undefined });
+    writeFileInto(edit.staging, file, modeFor(file, replaced));
     await pace();
   }
+}
+
+export function flushStaged({ staging, files }: FolderEdit): Promise<void> {
+  const staged = files.filter(({ to }) => to !== undefined).map(({ path }) => childPath(staging, path));
+  return flush(withFolders(dirname(staging), staged));
+}
+
+/** Makes the commit's renames and removals durable. */
+export function flushCommitted({ dir, create, files }: FolderEdit): Promise<void> {
+  const folders = create ? [] : files.map(({ target }) => dirname(target));
+  return flush(new Set([...folders, ...withFolders(dir, folders), dirname(dir)]));
 }
 
 export function discardEdit(edit: FolderEdit): void {

@@ -2,7 +2,7 @@ import type { Problem } from '../../protocol/errors.ts';
 import { pace } from '../folders/pace.ts';
 import { toProblem } from '../folders/problems.ts';
 import type { LoadedFile } from '../folders/types.ts';
-import { commitEdit, discardEdit, type FolderEdit, stageEdit } from './folder-edit.ts';
+import { commitEdit, discardEdit, type FolderEdit, flushCommitted, flushStaged, stageEdit } from './folder-edit.ts';
 import { type LinkChange, type LinkTable, type PathTable, saveLinks } from './links.ts';
 
 interface JournalEntry {
@@ -24,6 +24,9 @@ export interface FolderWrite extends Omit<JournalEntry, 'staged'> {
   wanted: LoadedFile[];
 }
 
+/** Flushes that overlap share the file system's commits. One of Node's four threads is left for the store. */
+const PARALLEL_FLUSHES = 3;
+
 type Failures = Map<FolderEdit, Problem>;
 
 async function attempt(edit: FolderEdit, failures: Failures, step: () => unknown): Promise<void> {
@@ -41,10 +44,30 @@ async function attempt(edit: FolderEdit, failures: Failures, step: () => unknown
   await pace();
 }
 
+/**
+ * A base that outlasted its files would make what a power cut left of them look like an edit. Only the new folders of
+ * `materialize` are spared the wait: they replace nothing, and it mends them when it next runs.
+ */
+async function flushAll(
+  entries: Omit<JournalEntry, 'staged'>[],
+  failures: Failures,
+  step: (edit: FolderEdit) => Promise<void>,
+): Promise<void> {
+  const queue = entries.filter(({ edit, link }) => !failures.has(edit) && !(edit.create && link.add?.materialized));
+  const drain = async (): Promise<void> => {
+    for (let next = queue.pop(); next; next = queue.pop()) {
+      const { edit } = next;
+      await attempt(edit, failures, () => step(edit));
+    }
+  };
+  await Promise.all(Array.from({ length: PARALLEL_FLUSHES }, drain));
+}
+
 async function finish(tables: SyncTables, entries: JournalEntry[], failures: Failures): Promise<void> {
   for (const { edit, staged } of entries) {
     await attempt(edit, failures, () => (staged ? commitEdit(edit) : discardEdit(edit)));
   }
+  await flushAll(entries, failures, flushCommitted);
   const committed = entries.filter(({ edit, staged }) => staged && !failures.has(edit));
   await saveLinks(
     tables.links,
@@ -63,6 +86,7 @@ export async function writeFolders(tables: SyncTables, writes: FolderWrite[]): P
   };
   await record(false);
   for (const { edit, wanted } of writes) await attempt(edit, failures, () => stageEdit(edit, wanted));
+  await flushAll(writes, failures, flushStaged);
   await finish(tables, await record(true), failures);
   return failures;
 }

@@ -1,5 +1,3 @@
-import { mkdirSync, mkdtempSync } from 'node:fs';
-import { basename, join } from 'node:path';
 import { type ErrorCode, type Problem, SkillgestureError } from '../../protocol/errors.ts';
 import type { Progress } from '../../protocol/method.ts';
 import type { SyncChange, SyncReport } from '../../protocol/methods/sync.ts';
@@ -12,9 +10,10 @@ import { refOf } from '../registry/precedence.ts';
 import type { SkillContent } from '../skills/content.ts';
 import { diffFiles } from '../skills/diff.ts';
 import type { DiskSkill } from './disk.ts';
-import { planEdit, writeFileInto } from './folder-edit.ts';
+import { planEdit } from './folder-edit.ts';
 import { type FolderWrite, type SyncTables, writeFolders } from './journal.ts';
 import { type Link, type LinkChange, saveLinks } from './links.ts';
+import { OverwrittenCopies } from './overwritten.ts';
 import type { RecordChange, SkillRegistry } from './registry.ts';
 
 /** One batch is one transaction, which readers wait for. */
@@ -60,7 +59,7 @@ export class SyncRun {
   private batch = emptyBatch();
   private writing = Promise.resolve();
   private diffs = 0;
-  private keptIn: string | undefined;
+  private readonly copies: OverwrittenCopies;
 
   constructor(
     readonly env: SyncEnvironment,
@@ -68,6 +67,7 @@ export class SyncRun {
     readonly dryRun: boolean,
   ) {
     this.report = { path, shelves: [], changes: [], unchanged: 0, problems: [] };
+    this.copies = new OverwrittenCopies(env.home);
   }
 
   problem(...problems: Problem[]): void {
@@ -139,7 +139,7 @@ export class SyncRun {
     link: { add?: NewLink; drop?: Link },
   ): Promise<void> {
     const edit = await planEdit(target.realDir, target.disk, wanted);
-    if (target.unsynced && target.disk && !this.dryRun) change.savedTo = await this.keep(target.disk);
+    if (target.unsynced && target.disk && !this.dryRun) change.savedTo = await this.copies.keep(target.disk);
     if (!this.admit(change)) return;
     const diskHash = hashFiles(wanted.filter((file) => !isLeftOut(file)));
     const add = link.add && { ...link.add, registry: this.env.registry.id, diskHash, written: true };
@@ -155,18 +155,6 @@ export class SyncRun {
 
   private count(skill: Pick<SkillFolder, 'files'> | undefined): void {
     for (const file of skill?.files ?? []) this.batch.bytes += file.size;
-  }
-
-  private async keep(disk: DiskSkill): Promise<string> {
-    if (this.keptIn === undefined) {
-      const parent = join(this.env.home, 'overwritten');
-      mkdirSync(parent, { recursive: true, mode: 0o700 });
-      this.keptIn = join(parent, new Date().toISOString().slice(0, 19).replaceAll(':', ''));
-    }
-    const dir = join(mkdtempSync(`${this.keptIn}-`), basename(disk.folder.realDir));
-    mkdirSync(dir);
-    for (const file of await disk.files()) writeFileInto(dir, file, { flush: true });
-    return dir;
   }
 
   private fail(change: SyncChange, problem: Problem): void {

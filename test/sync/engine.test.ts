@@ -2,12 +2,13 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import pino from 'pino';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { loadedFile } from '../../daemon/folders/files.ts';
 import { summariseSkill } from '../../daemon/folders/summary.ts';
 import { openLibrary } from '../../daemon/library.ts';
 import { Store } from '../../daemon/store/store.ts';
 import { inspect } from '../../daemon/sync/disk.ts';
+import { flush } from '../../daemon/sync/flush.ts';
 import { planEdit, stageEdit } from '../../daemon/sync/folder-edit.ts';
 import { syncFolder } from '../../daemon/sync/folder-sync.ts';
 import { recoverWrites } from '../../daemon/sync/journal.ts';
@@ -15,6 +16,8 @@ import { LocalRegistry } from '../../daemon/sync/local-registry.ts';
 import { openSyncTables } from '../../daemon/sync/tables.ts';
 import { skillText, tempTree, writeTree } from '../folders/tree.ts';
 import { outline, read, snapshot } from './support.ts';
+
+vi.mock('../../daemon/sync/flush.ts', { spy: true });
 
 async function engine() {
   const base = tempTree({ 'home/.keep': '' });
@@ -166,4 +169,29 @@ test.each([
   if (staged) fs.renameSync(join(edit.staging, 'data'), join(dir, 'data'));
   expect(await recoverWrites(tables)).toEqual([]);
   expect(snapshot(dir)).toEqual({ 'SKILL.md': edition, data: edition });
+});
+
+test('pulled files are durable before they are put in place, and their names before the base is saved', async () => {
+  const { root, env, sync, put } = await (await engine()).place('power');
+  const steps = [];
+  const relative = (path) => path.replace(root, '.').replace(/\.skillgesture-\w+/, 'staging');
+  vi.mocked(flush).mockImplementation(async (paths) => void steps.push([...paths].map(relative).sort()));
+  onTestFinished(() => void vi.mocked(flush).mockReset());
+  const { links } = env;
+  env.links = { ...links, save: (entries) => steps.push('base') && links.save(entries) };
+
+  await put('a', { 'SKILL.md': skillText('a'), 'd/x': 'one' });
+  await sync();
+  expect(steps.splice(0)).toEqual([
+    ['.', './staging', './staging/SKILL.md', './staging/d', './staging/d/x'],
+    ['.'],
+    'base',
+  ]);
+  await put('a', { 'SKILL.md': skillText('a'), 'e/y': 'two' });
+  await sync();
+  expect(steps).toEqual([
+    ['./a', './a/staging', './a/staging/e', './a/staging/e/y'],
+    ['.', './a', './a/d', './a/e'],
+    'base',
+  ]);
 });
