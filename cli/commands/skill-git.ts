@@ -43,9 +43,9 @@ function select(
     );
   }
   return sources.flatMap((source): [GitSource, string[]?][] => {
+    if (names.some((name) => urlOf(name) === source.url)) return [[source]];
     const only = names.flatMap((name) => skillsMeant(source, name));
-    if (only.length > 0) return [[source, only]];
-    return names.some((name) => urlOf(name) === source.url) ? [[source]] : [];
+    return only.length > 0 ? [[source, only]] : [];
   });
 }
 
@@ -91,9 +91,10 @@ export function addSkillGitCommands(skills: Command): void {
       for (const [source, only] of select(sources, names, urlOf)) {
         try {
           const flags = { source: source.id, only, dryRun, prune, prefer: prefer && SIDES[prefer] };
-          reports.push(
-            await withCheckout(source, ({ checkout, commit }) => call('skills.update', { checkout, commit, ...flags })),
-          );
+          await withCheckout(source, async ({ problems: notFetched, ...made }) => {
+            const report = await call('skills.update', { ...made, ...flags });
+            reports.push({ ...report, problems: [...report.problems, ...notFetched] });
+          });
         } catch (error) {
           const { code, message } = toWireError(error);
           problems.push({ severity: 'error', file: source.url, code, message });

@@ -100,7 +100,9 @@ export async function syncSource(env: SyncEnvironment, source: Source, request: 
       upstream: true,
     },
   );
-  const stuck = report.changes.some(({ action }) => action === 'conflict');
+  const stuck =
+    report.changes.some(({ action }) => action === 'conflict') ||
+    report.problems.some(({ severity }) => severity === 'error');
   if (!stuck && request.only === undefined) source.commit = request.commit;
   return { ...relocate(report, checkout, url), commit: request.commit };
 }
