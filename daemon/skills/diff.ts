@@ -1,5 +1,6 @@
 import { SkillgestureError } from '../../protocol/errors.ts';
 import type { Args, Result } from '../../protocol/methods.ts';
+import { pace } from '../folders/pace.ts';
 import type { SkillFile } from '../folders/types.ts';
 import { pastState } from '../registry/history.ts';
 import { type SkillContent, storedContent } from './content.ts';
@@ -48,6 +49,7 @@ export async function diffFiles(before: SkillContent, after: SkillContent, label
       diff += `${path} is ${newFile.executable ? '' : 'not '}executable in ${labels[1]}\n`;
     }
     if (oldFile?.hash === newFile?.hash) continue;
+    await pace();
     const isBinary = oldFile?.encoding === 'base64' || newFile?.encoding === 'base64';
     const text = (content: SkillContent, file?: SkillFile): string => (file ? content.read(file).toString() : '');
     const patch = isBinary ? '' : await diffText(path, text(before, oldFile), text(after, newFile), labels);
