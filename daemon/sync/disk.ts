@@ -45,6 +45,24 @@ export class DiskSkill {
   }
 }
 
+/** The files that hold nothing, or only zeros, where `whole` has content: as a power cut or a save under way leaves. */
+export function emptiedFiles(files: LoadedFile[], whole: LoadedFile[]): LoadedFile[] {
+  const filled = new Set(whole.filter((file) => !isBlank(file)).map(({ path }) => path));
+  return files.filter((file) => filled.has(file.path) && isBlank(file));
+}
+
+export function isBlank({ bytes }: LoadedFile): boolean {
+  return bytes.every((byte) => byte === 0);
+}
+
+/** Whether the folder is `whole` with files emptied, so that writing over it loses nothing. */
+export async function isRemnant(disk: DiskSkill, whole: LoadedFile[]): Promise<boolean> {
+  const hashes = new Map(whole.map((file) => [file.path, file.hash]));
+  const files = await disk.files();
+  const emptied = new Set(emptiedFiles(files, whole));
+  return emptied.size > 0 && files.every((file) => emptied.has(file) || hashes.get(file.path) === file.hash);
+}
+
 export function changedMeanwhile(): SkillgestureError {
   return new SkillgestureError('VERSION_CONFLICT', 'It changed while this command ran, and was left. Run it again.');
 }

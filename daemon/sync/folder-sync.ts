@@ -11,7 +11,7 @@ import type { Shelf, Slot } from '../store/records.ts';
 import { canonicalPath, DiskSkill, exists } from './disk.ts';
 import type { Link } from './links.ts';
 import { type Pair, type PairPolicy, parseSkill, settle, sidesOf } from './pair.ts';
-import { type RecordHead, shelfKey, slotKey } from './registry.ts';
+import { describeShelf, type RecordHead, shelfKey, slotKey } from './registry.ts';
 import { type SyncEnvironment, SyncRun } from './run.ts';
 import { isVacant, type Lost, refuseHome, type Survey, survey } from './survey.ts';
 
@@ -27,8 +27,6 @@ export interface FolderSyncRequest extends PairPolicy {
   mirror?: boolean;
   /** Whether a folder brings its removed record back: by default, only if it was edited since. */
   revive?: 'always' | 'never';
-  /** A folder with no link replaces the record of its name, rather than conflicting with it. */
-  takeOver?: boolean;
   /** Only the skills with these ids. */
   only?: Set<string>;
   skip?(dir: string): Promise<boolean>;
@@ -85,7 +83,9 @@ class FolderSync {
 
   private async settleFound(folder: Survey['found'][number]): Promise<void> {
     const { run, request } = this;
-    const { dir, realDir, links } = folder;
+    const { dir, realDir } = folder;
+    const links = folder.links.length > 0 ? folder.links : this.adopt(folder.copy);
+    const copy = links.length > 0 ? undefined : folder.copy;
     if (request.skip && (await request.skip(dir))) return;
     let [link] = links;
     let disk: DiskSkill;
@@ -102,6 +102,11 @@ class FolderSync {
         if (!link && lost.state === 'gone') this.lost.set(id, { ...lost, state: 'unreadable' });
       if (request.only && !request.only.has(name)) return;
       throw error;
+    }
+    if (copy && !request.takeOver && (await disk.contentHash(link)) === copy.diskHash) {
+      // Stored again, it would shadow the skill that it was made from, and never follow it.
+      this.present.add(refOf(copy.record));
+      return run.unchanged(describeShelf(copy.record));
     }
     if (link && skill && skill.id !== link.diskId && skill.id !== link.record.name) link = undefined;
     const name = link?.record.name ?? skill?.id ?? '';
@@ -123,12 +128,22 @@ class FolderSync {
     this.present.add(refOf(key));
     if (moved) link = this.moveLink(moved, realDir);
     const records = await this.recordsOf(key, name);
-    const pair = { dir, realDir, disk, skill, key, record: records.get(id), link };
+    const pair = { dir, realDir, disk, skill, key, record: records.get(id), link, copied: copy !== undefined };
     if (request.mirror && key.source === 'mirrored' && records.has(slotKey({ ...key, source: 'server' }))) {
       const advice = `To work on that one, run: skillgesture skills pull ${refOf(key)} --out ${dir}`;
       run.problem(warning(dir, `An edit made through a tool or the API shadows this folder's record. ${advice}`));
     }
     await this.settlePair(pair);
+  }
+
+  /** An exact copy of one of the destination's pushed skills is as good as a pulled one. */
+  private adopt(copy: Link | undefined): Link[] {
+    if (!copy?.verbatim) return [];
+    const { registry, record, diskHash } = copy;
+    const { shelves, group = record.group } = this.request;
+    const isOwn = registry === this.run.env.registry.id && shelves.map(shelfKey).includes(shelfKey(record));
+    if (!isOwn || record.source !== 'mirrored' || record.group !== group) return [];
+    return [{ registry, record, base: diskHash, diskHash, written: true }];
   }
 
   private moveLink({ dir, link }: Lost, realDir: string): Link {

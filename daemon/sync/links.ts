@@ -5,8 +5,10 @@ import { slotKey } from './registry.ts';
 export interface Link {
   registry: string;
   record: Slot;
-  /** `materialize` wrote the folder, in a form that is not the record's own. Nothing is pushed along such a link. */
+  /** `materialize` wrote the folder, perhaps in a form that is not the record's own. Nothing is pushed along such a link. */
   materialized?: boolean;
+  /** What `materialize` wrote was the record's own files, byte for byte. */
+  verbatim?: boolean;
   /** Skillgesture wrote what the folder held then; the user did not. */
   written?: boolean;
   /** The record's fingerprint. */

@@ -8,7 +8,7 @@ import { normaliseSkillMarkdown, toSpecName } from '../folders/normalise.ts';
 import { warning } from '../folders/problems.ts';
 import type { LoadedFile } from '../folders/types.ts';
 import { refOf } from '../registry/precedence.ts';
-import { canonicalPath, DiskSkill, inspect } from './disk.ts';
+import { canonicalPath, DiskSkill, inspect, isRemnant } from './disk.ts';
 import type { Link } from './links.ts';
 import { decide, type SyncPolicy } from './plan.ts';
 import { describeShelf, type ResolvedSkill, slotOf } from './registry.ts';
@@ -88,6 +88,12 @@ async function checkForeign(
   throw new SkillgestureError('VERSION_CONFLICT', message);
 }
 
+/** Whether what changed in the folder has been pushed since, or is only files that were emptied. */
+async function holdsNoEdit(disk: DiskSkill, skill: ResolvedSkill | undefined, wanted: LoadedFile[]): Promise<boolean> {
+  const hash = await disk.contentHash(undefined);
+  return hash === skill?.contentHash || hash === hashFiles(wanted) || isRemnant(disk, wanted);
+}
+
 async function materializeOne(run: SyncRun, { dir, skill, link }: Target, policy: Policy): Promise<void> {
   const { registry } = run.env;
   const key = skill ?? link?.record;
@@ -97,8 +103,10 @@ async function materializeOne(run: SyncRun, { dir, skill, link }: Target, policy
   const linked = disk ? disk.folder.realDir !== dir : found === 'bare' && canonicalPath(dir) !== dir;
   if (linked || (!link && found !== 'absent' && !isVacant(dir))) return skill && checkForeign(run, skill, dir, disk);
   const sides = { disk: await disk?.fingerprint(link), registry: skill && fingerprintOf(skill), base: link?.base };
-  const unsynced = disk !== undefined && sides.disk !== sides.base;
-  if (policy.prefer === 'registry' && disk) sides.base = sides.disk;
+  const wanted = async (): Promise<LoadedFile[]> =>
+    skill ? render(await registry.files(skill), skill, basename(dir)) : [];
+  const unsynced = disk !== undefined && sides.disk !== sides.base && !(await holdsNoEdit(disk, skill, await wanted()));
+  if (disk && (policy.prefer === 'registry' || !unsynced)) sides.base = sides.disk;
   const { action, reason, held } = decide(sides, { ...policy, push: false, pull: true, prune: policy.prune && !!disk });
   const shelf = describeShelf(key);
   if (action === 'none' || action === 'unreadable' || reason === 'same' || reason === 'unreadable') {
@@ -106,14 +114,14 @@ async function materializeOne(run: SyncRun, { dir, skill, link }: Target, policy
     if (link.stamp !== disk.stamp) run.remember({ dir, add: { ...link, stamp: disk.stamp } });
     return run.unchanged(shelf);
   }
-  const wanted = async (): Promise<LoadedFile[]> =>
-    skill ? render(await registry.files(skill), skill, basename(dir)) : [];
   const state = held || action === 'conflict' ? 'held' : 'done';
   const change: SyncChange = { ref: refOf(key), dir, shelf, action, reason, state };
   if (action === 'conflict') change.diff = await run.diff(wanted, disk);
   if (state === 'held') return void run.admit(change);
-  const add = skill && { record: slotOf(skill), materialized: true, base: fingerprintOf(skill) };
-  await run.writeFolder(change, { realDir: dir, disk, unsynced }, await wanted(), { add, drop: link });
+  const files = await wanted();
+  const verbatim = hashFiles(files) === skill?.contentHash;
+  const add = skill && { record: slotOf(skill), materialized: true, verbatim, base: fingerprintOf(skill) };
+  await run.writeFolder(change, { realDir: dir, disk, unsynced }, files, { add, drop: link });
 }
 
 /** Writes the caller's resolved skills as flat folders that any client loads. */

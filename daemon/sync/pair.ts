@@ -1,4 +1,5 @@
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
+import { SkillgestureError } from '../../protocol/errors.ts';
 import type { SyncChange } from '../../protocol/methods/sync.ts';
 import { isLeftOut } from '../folders/exclusions.ts';
 import { byPath, hashFiles } from '../folders/files.ts';
@@ -7,7 +8,7 @@ import { summariseSkill } from '../folders/summary.ts';
 import type { LoadedFile, SkillFolder } from '../folders/types.ts';
 import { refOf } from '../registry/precedence.ts';
 import type { Slot } from '../store/records.ts';
-import type { DiskSkill } from './disk.ts';
+import { type DiskSkill, emptiedFiles, isBlank } from './disk.ts';
 import type { Link } from './links.ts';
 import { decide, type Sides, type SyncPolicy } from './plan.ts';
 import { describeShelf, type RecordHead, slotOf } from './registry.ts';
@@ -26,11 +27,15 @@ export interface Pair {
   record: RecordHead | undefined;
   link: Link | undefined;
   replaced?: string;
+  /** `materialize` made the folder from another record. */
+  copied?: boolean;
 }
 
 export interface PairPolicy extends SyncPolicy {
   /** The folder is a checkout of someone's repository: it is never written, and git keeps its every state. */
   upstream?: boolean;
+  /** The user asked for this very push: a folder with no link replaces the record of its name, and is taken as it is. */
+  takeOver?: boolean;
 }
 
 export async function sidesOf({ disk, record, link }: Pair): Promise<Sides> {
@@ -61,6 +66,16 @@ async function linkAsItIs(run: SyncRun, pair: Pair, disk: DiskSkill, base: strin
   };
 }
 
+async function refuseEmptied(run: SyncRun, { dir, record, copied }: Pair, disk: DiskSkill): Promise<void> {
+  const blank = (await disk.files()).filter(isBlank);
+  if (blank.length === 0) return;
+  const [emptied] = record ? emptiedFiles(blank, await run.env.registry.files(record)) : copied ? blank : [];
+  if (!emptied) return;
+  const message =
+    'It is empty, as if half saved, so the skill was not pushed. `skills push` stores it; `skills pull` refills it.';
+  throw new SkillgestureError('INVALID_INPUT', message, { file: join(dir, emptied.path) });
+}
+
 async function push(run: SyncRun, pair: Pair, disk: DiskSkill, change: SyncChange): Promise<void> {
   const { key, record, link } = pair;
   pair.skill ??= await parseSkill(disk);
@@ -89,6 +104,8 @@ export async function settle(run: SyncRun, pair: Pair, sides: Sides, policy: Pai
     }
     return run.unchanged(shelf);
   }
+  const deliberate = policy.takeOver || policy.upstream || policy.prefer === 'local';
+  if (action === 'push' && disk && !held && !deliberate) await refuseEmptied(run, pair, disk);
   const stored = async (): Promise<LoadedFile[]> => (record ? registry.files(record) : []);
   const state = held || action === 'conflict' ? 'held' : 'done';
   const change: SyncChange = { ref: refOf(key), dir, shelf, action, reason, state, replaced: pair.replaced };

@@ -1,28 +1,17 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { SyncReport } from '../../protocol/methods/sync.ts';
-import { openFolder } from '../folders/find.ts';
-import type { LoadedFile } from '../folders/types.ts';
-import { canonicalPath, DiskSkill, inspect } from './disk.ts';
+import { canonicalPath, DiskSkill, inspect, isRemnant } from './disk.ts';
 import { type Pair, settle, sidesOf } from './pair.ts';
 import type { SyncPolicy } from './plan.ts';
 import { type RecordHead, slotKey } from './registry.ts';
 import { type SyncEnvironment, SyncRun } from './run.ts';
-import { refuseHome } from './survey.ts';
+import { isVacant, refuseHome } from './survey.ts';
 
-/** `out` is the skill's own folder, unless it is a folder of skills: one more in it would hide them all. */
-function pullTarget(out: string, name: string): string {
-  if (inspect(out) !== 'bare') return out;
-  const holdsSkills = openFolder(out).entries.some((entry) => existsSync(join(out, entry.name, 'SKILL.md')));
-  return holdsSkills ? join(out, name) : out;
-}
-
-/** Whether the folder holds nothing that the record lacks: its files are the record's, or were cut to nothing. */
-async function isRemnant(disk: DiskSkill, stored: LoadedFile[]): Promise<boolean> {
-  const hashes = new Map(stored.map((file) => [file.path, file.hash]));
-  const files = await disk.files();
-  const emptiedEntry = (file: LoadedFile): boolean => file.size === 0 && file.path.toLowerCase() === 'skill.md';
-  return files.some(emptiedEntry) && files.every((file) => emptiedEntry(file) || hashes.get(file.path) === file.hash);
+/** `out` is the skill's own folder, unless it holds other things: a SKILL.md beside them would make them its files. */
+function pullTarget({ links }: SyncEnvironment, out: string, name: string): string {
+  if (inspect(out) !== 'bare' || isVacant(out)) return out;
+  const lostItsEntry = links.get(canonicalPath(out))?.some(({ record }) => record.name === name);
+  return lostItsEntry ? out : join(out, name);
 }
 
 export async function pullSkill(
@@ -31,7 +20,7 @@ export async function pullSkill(
   request: { dir: string; dryRun: boolean; prefer?: SyncPolicy['prefer'] },
 ): Promise<SyncReport> {
   const { prefer } = request;
-  const dir = pullTarget(request.dir, record.name);
+  const dir = pullTarget(env, request.dir, record.name);
   const realDir = canonicalPath(dir);
   refuseHome(env.home, realDir);
   const run = new SyncRun(env, dir, request.dryRun);

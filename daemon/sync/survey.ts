@@ -17,8 +17,11 @@ export interface Lost {
 }
 
 export interface Survey {
-  /** Linked folders come first, so that a copy never takes a record from the folder that it belongs to. */
-  found: (OpenFolder & { links: Link[] })[];
+  /**
+   * Linked folders come first, so that a duplicate never takes a record from the folder that it belongs to.
+   * `copy` is set for a folder that `materialize` wrote.
+   */
+  found: (OpenFolder & { links: Link[]; copy: Link | undefined })[];
   lost: Lost[];
 }
 
@@ -59,8 +62,9 @@ export async function survey(
     else if (!isInside(home, folder.realDir) || isInside(home, root.realDir)) {
       const known = isInside(root.realDir, folder.realDir) ? unseen.get(folder.realDir) : table.get(folder.realDir);
       const links = known?.filter(applies) ?? [];
+      const copy = known?.find(({ materialized }) => materialized);
       unseen.delete(folder.realDir);
-      (links.length > 0 ? linked : unlinked).push(Object.assign(folder, { links }));
+      (links.length > 0 ? linked : unlinked).push(Object.assign(folder, { links, copy }));
     }
   }
   const lost = [...unseen].flatMap(([dir, links]): Lost[] => {
