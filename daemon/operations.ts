@@ -23,10 +23,6 @@ export interface Feature<Table> {
 /** The one way from a surface to an operation: checks the caller's role and the parameters, then runs it. */
 export type Call = <Name extends MethodName>(caller: Caller, name: Name, params: Params<Name>) => Promise<Result<Name>>;
 
-export function isMethodName(name: string): name is MethodName {
-  return Object.hasOwn(METHODS, name);
-}
-
 export async function callHandler(
   handlers: Handlers<typeof METHODS>,
   caller: Caller,

@@ -8,10 +8,27 @@ const FRAME_CHARS = 1500;
 /** At three bytes a character, and escaped once more, a page of this size still fits one message. */
 const LARGEST_PAGE_CHARS = 3_000_000;
 
+const NEEDS_ESCAPING = /["\\]|[^ -\ud7ff\ue000-\uffff]/;
+
+/** At least the length of the value as JSON, and a few characters more at most. It is far cheaper than making the JSON. */
+export function jsonLength(value: unknown): number {
+  if (typeof value === 'string') return NEEDS_ESCAPING.test(value) ? JSON.stringify(value).length : value.length + 2;
+  if (typeof value !== 'object' || value === null) return String(value).length;
+  let length = 2;
+  if (Array.isArray(value)) for (const item of value) length += jsonLength(item) + 1;
+  else {
+    for (const key in value) {
+      const field = (value as Record<string, unknown>)[key];
+      if (field !== undefined) length += jsonLength(key) + jsonLength(field) + 2;
+    }
+  }
+  return length;
+}
+
 /** How many characters of JSON the caller's result has left for a list, after the fields in `fixed`. */
 export function roomFor(caller: Caller, fixed: object = {}): number {
   if (caller.kind === 'person') return Number.POSITIVE_INFINITY;
-  return LIMITS.resultChars - FRAME_CHARS - JSON.stringify(fixed).length;
+  return LIMITS.resultChars - FRAME_CHARS - jsonLength(fixed);
 }
 
 /** Takes items while their views fit, and always the first, so that paging advances. `next` is the first left out. */
@@ -26,7 +43,7 @@ export function takePage<Item, View>(
   for (const item of items) {
     if (page.length === limit) return { page, next: item };
     const shown = view(item);
-    if (Number.isFinite(left)) left -= JSON.stringify(shown).length + 1;
+    if (Number.isFinite(left)) left -= jsonLength(shown) + 1;
     if (left < 0 && page.length > 0) return { page, next: item };
     page.push(shown);
   }

@@ -62,7 +62,7 @@ export async function connectIfRunning(
   throw unavailable(home, `it did not answer within ${PATIENCE_MS / 1000} s`);
 }
 
-export function ownLocations(): Locations {
+function ownLocations(): Locations {
   const set = LOCATION_VARIABLES.filter((name) => process.env[name]).map((name) => [name, process.env[name]]);
   return { ...Object.fromEntries(set), HOME: userHome() };
 }

@@ -5,7 +5,7 @@ import { SkillView } from '../skills/view.ts';
 import { instructionsFor } from './instructions.ts';
 import { type AgentContext, callTool, listTools } from './toolbox.ts';
 
-export const SERVER_INFO = { name: 'skillgesture', version: BUILD.version };
+const SERVER_INFO = { name: 'skillgesture', version: BUILD.version };
 
 /** The MCP server of one agent, for either era and any transport. Making one changes nothing in the library. */
 export async function createMcpServer(agent: AgentContext, { withInstructions = true } = {}): Promise<McpServer> {

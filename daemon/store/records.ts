@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import type { Database } from 'lmdb';
 import type { SourceMode } from '../../protocol/methods/skill-reads.ts';
 import { hashBytes } from '../folders/files.ts';
+import type { CachedTable } from './cached.ts';
 import { KEY_END, type Store } from './store.ts';
 
 export const GLOBAL = '_global';
@@ -61,7 +62,7 @@ export function sameSlot(a: Slot, b: Slot): boolean {
  * so resolving a name costs one lookup a shelf, however large the library is.
  */
 export class RecordTable<Fields> extends EventEmitter<{ committed: [record: Revision<Fields>] }> {
-  private readonly heads: Database<Revision<Fields>[], [workspace: string, user: string, name: string]>;
+  private readonly heads: CachedTable<Revision<Fields>[], [workspace: string, user: string, name: string]>;
   private readonly revisions: Database<Revision<Fields>, [id: string, revision: number]>;
 
   constructor(
@@ -70,7 +71,7 @@ export class RecordTable<Fields> extends EventEmitter<{ committed: [record: Revi
   ) {
     super();
     this.setMaxListeners(0);
-    this.heads = store.table(`${kind}.heads`);
+    this.heads = store.cachedTable(`${kind}.heads`);
     this.revisions = store.table(`${kind}.revisions`);
   }
 
@@ -85,26 +86,25 @@ export class RecordTable<Fields> extends EventEmitter<{ committed: [record: Revi
 
   /** The records of each name on a shelf, in the order of the names. */
   byName({ workspace, user }: Shelf, from = ''): Iterable<Revision<Fields>[]> {
-    return this.heads
-      .getRange({ start: [workspace, user, from], end: [workspace, user, KEY_END] })
-      .map(({ value }) => value);
+    const keys = this.heads.stored.getKeys({ start: [workspace, user, from], end: [workspace, user, KEY_END] });
+    return keys.map((key) => this.heads.get(key) ?? []);
   }
 
   countNames({ workspace, user }: Shelf): number {
-    return this.heads.getKeysCount({ start: [workspace, user], end: [workspace, user, KEY_END] });
+    return this.heads.stored.getKeysCount({ start: [workspace, user], end: [workspace, user, KEY_END] });
   }
 
   *shelves(): Generator<Shelf> {
-    for (let [key] = this.heads.getKeys({ limit: 1 }); key; ) {
+    for (let [key] = this.heads.stored.getKeys({ limit: 1 }); key; ) {
       const [workspace, user] = key;
       yield { workspace, user };
-      [key] = this.heads.getKeys({ start: [workspace, user, KEY_END], limit: 1 });
+      [key] = this.heads.stored.getKeys({ start: [workspace, user, KEY_END], limit: 1 });
     }
   }
 
   /** Holds no snapshot, so the caller may pause between records. */
   all(): Iterable<Revision<Fields>> {
-    return this.heads.getRange({ snapshot: false }).flatMap(({ value }) => value);
+    return this.heads.stored.getRange({ snapshot: false }).flatMap(({ value }) => value);
   }
 
   /** Newest first. */
@@ -143,11 +143,11 @@ export class RecordTable<Fields> extends EventEmitter<{ committed: [record: Revi
       deleted: state.deleted,
       fields,
     };
-    this.store.afterCommit(() => this.emit('committed', record));
     this.revisions.putSync([record.id, record.revision], record);
-    this.heads.putSync([workspace, user, name], [...neighbours.filter((other) => other !== previous), record]);
+    this.heads.set([workspace, user, name], [...neighbours.filter((other) => other !== previous), record]);
     this.reindex(previous, record);
     this.store.advance('catalogRevision');
+    this.store.afterCommit(() => this.emit('committed', record));
     return record;
   }
 

@@ -4,6 +4,7 @@ import type { Database, Key, RootDatabase } from 'lmdb';
 import { diskFull, freeBytes } from '../../protocol/disk.ts';
 import { SkillgestureError } from '../../protocol/errors.ts';
 import { homePath } from '../../protocol/home.ts';
+import { CachedTable } from './cached.ts';
 import { openOrCreate } from './file.ts';
 
 /** Sorts after every string, so `[...prefix, KEY_END]` ends the range of a prefix. */
@@ -17,7 +18,7 @@ type Counter = 'catalogRevision' | 'associationsRevision' | 'legacyImports';
 export class Store {
   /** Rises after every commit, and when ambient folders change. What was computed at another value is stale. */
   generation = 0;
-  private readonly meta: Database<number, string>;
+  private readonly meta: CachedTable<number>;
   private onCommit: (() => void)[] | undefined;
 
   private constructor(
@@ -25,7 +26,7 @@ export class Store {
     readonly root: RootDatabase,
     private readonly inode = inodeOf(home),
   ) {
-    this.meta = this.table('meta');
+    this.meta = this.cachedTable('meta');
   }
 
   /** Refuses a store that is damaged or from a newer release, and leaves it as it is. */
@@ -45,6 +46,11 @@ export class Store {
   /** Keys end at 1,978 bytes and must not hold NUL, so a path is hashed before it becomes one. */
   table<Value, TableKey extends Key = string>(name: string): Database<Value, TableKey> {
     return this.openTable(name, 'json');
+  }
+
+  /** For the tables that every read consults. */
+  cachedTable<Value, TableKey extends string | string[] = string>(name: string): CachedTable<Value, TableKey> {
+    return new CachedTable(this, this.table<Value, TableKey>(name));
   }
 
   binaryTable(name: string): Database<Buffer, string> {
@@ -85,13 +91,18 @@ export class Store {
     this.onCommit.push(callback);
   }
 
+  /** Whether the running code is inside `write`. */
+  get isWriting(): boolean {
+    return this.onCommit !== undefined;
+  }
+
   counter(name: Counter): number {
     return this.meta.get(name) ?? 0;
   }
 
   /** Inside `write`. */
   advance(name: Counter, to = this.counter(name) + 1): number {
-    this.meta.putSync(name, to);
+    this.meta.set(name, to);
     return to;
   }
 

@@ -9,7 +9,7 @@ export interface ConnectedAgent {
   connectedAt: string;
 }
 
-export interface WatchStatus {
+interface WatchStatus {
   /** `ambient` folders are read in place; `skills` and `mcp` ones are pushed when they change. */
   kind: 'ambient' | 'skills' | 'mcp';
   path: string;

@@ -1,17 +1,11 @@
-import { execFileSync, spawn } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { buildVersion } from '../support/builds.ts';
 import { DIST, ERAS, isAlive, ROOT, sandbox } from '../support/sandbox.ts';
 
 const NEW_SKILL = { groupId: 'default', name: 'A skill', global: true };
-
-function buildVersion(box, version) {
-  const dist = join(box.folder(version, { 'package.json': '{"type":"module"}' }), 'dist');
-  symlinkSync(join(ROOT, 'node_modules'), join(box.root, version, 'node_modules'));
-  execFileSync(process.execPath, ['scripts/build.mjs', '--outdir', dist, '--version', version], { cwd: ROOT });
-  return dist;
-}
 
 test('start, status and stop are calm when repeated, and status starts nothing', async () => {
   const box = sandbox();

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decodeCursor, encodeCursor, pageOfText } from '../../daemon/paging.ts';
+import { decodeCursor, encodeCursor, jsonLength, pageOfText } from '../../daemon/paging.ts';
 import { normaliseOrigin } from '../../daemon/registry/checkout.ts';
 import { readIntroduction, readOptions } from '../../daemon/socket/hello.ts';
 import { SkillgestureError } from '../../protocol/errors.ts';
@@ -93,6 +93,14 @@ test("an oversized request is answered under its own id, not its arguments'", ()
   }
   fc.assert(
     fc.property(anyText, anyText, (head, tail) => 'id' in JSON.parse(oversizedLine(head, tail))),
+    seeded,
+  );
+});
+
+test('the room that a value is given is never less than its JSON takes', () => {
+  const values = fc.oneof(fc.jsonValue({ stringUnit: 'binary' }), fc.constant('\ud800 alone'));
+  fc.assert(
+    fc.property(values, (value) => jsonLength(value) >= JSON.stringify(value).length),
     seeded,
   );
 });
