@@ -84,6 +84,7 @@ export async function restoreSkill(view: SkillView, args: Args<'node.restore'>):
       caller,
       `restore ${subskillId ? `subskill ${subskillId} to ` : ''}version ${versionOf(past) ?? 0}`,
     );
+    if (!groups.find(record.group)) requireRole(caller, 'admin', `bring back the group ${record.group}`);
     groups.ensure(record.group, change);
     const restored = subskillId && !record.deleted ? withPastSubskill(view, record, past, subskillId) : past.fields;
     const fields = { ...restored, subskills: numberSubskills(library, restored, record) };

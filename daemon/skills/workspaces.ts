@@ -59,6 +59,10 @@ export function shareWorkspace(
 ): Promise<Result<'workspace.share'>> {
   const owners = args.from ? [args.from] : places.viewpoint(caller).places[0].workspaces;
   const [workspace = ''] = owners;
+  if (!caller.local && workspace !== caller.workspace) {
+    const message = `A token shares only the workspace that it works in, which is ${caller.workspace}. If it also has ${workspace}, add --workspace ${workspace}.`;
+    throw new SkillgestureError('FORBIDDEN', message);
+  }
   if (owners.includes(args.with))
     throw new SkillgestureError('INVALID_INPUT', `${args.with} is this workspace. Name another one to share it with.`);
   return places.write(() => {
