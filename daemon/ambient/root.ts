@@ -27,7 +27,7 @@ export interface RootHost {
 
 /** One folder of skills on disk, such as `~/.claude/skills`. It need not exist. */
 export class AmbientRoot {
-  /** The records of each name, sorted by name. */
+  /** The records of each name, sorted by name. A change makes a new map, which is how search knows of it. */
   byName = new Map<string, SkillRecord[]>();
   treeKeys: string[] = [];
   problems: Problem[] = [];
@@ -76,6 +76,22 @@ export class AmbientRoot {
   vouchesFor(record: SkillRecord): boolean | undefined {
     const skill = this.skills.get(record.fields.dir ?? '');
     return skill && isCurrent(skill);
+  }
+
+  /** Brings one record up to date. An edit that leaves it where it is in the lists needs no look at other folders. */
+  async reread(record: SkillRecord): Promise<void> {
+    const dir = record.fields.dir ?? '';
+    if (this.skills.size <= MAX_WATCHED_SKILLS) return this.sweep();
+    const skill = await readAmbientSkill(dir, this.workspace, this.policy);
+    const isOwnCopy = await this.host.isOwnCopy(dir);
+    const fresh = skill.record;
+    const at = this.shown.indexOf(record);
+    if (!fresh || isOwnCopy || at < 0 || treeKey(fresh) !== treeKey(record)) return this.sweep();
+    this.skills.set(dir, skill);
+    this.shown[at] = fresh;
+    const named = this.byName.get(record.name) ?? [];
+    this.byName = new Map(this.byName).set(record.name, named.with(named.indexOf(record), fresh));
+    this.host.changed();
   }
 
   /** Settles after a sweep that began no earlier than this call. */

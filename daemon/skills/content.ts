@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { errnoOf } from '../../protocol/errors.ts';
 import { readRegularFile } from '../folders/exclusions.ts';
 import { loadedFile } from '../folders/files.ts';
+import { pace } from '../folders/pace.ts';
 import { listSkillFiles, readSkillFolder } from '../folders/read.ts';
 import type { LinkPolicy, LoadedFile, SkillFile } from '../folders/types.ts';
 import type { Library } from '../library.ts';
@@ -54,7 +55,12 @@ async function describe(path: string, realPath: string): Promise<LoadedFile | un
 export async function loadFiles(view: SkillView, record: SkillRecord): Promise<LoadedFile[]> {
   if (record.fields.dir) return (await readSkillFolder(record.fields.dir, policyOf(view, record))).files;
   const { files, read } = storedContent(view.library, record);
-  return files.map((file) => ({ ...file, bytes: read(file) }));
+  const loaded: LoadedFile[] = [];
+  for (const file of files) {
+    loaded.push({ ...file, bytes: read(file) });
+    await pace();
+  }
+  return loaded;
 }
 
 export function policyOf(view: SkillView, record: SkillRecord): LinkPolicy {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
-import { SkillgestureError } from '../../protocol/errors.ts';
+import { errnoOf, messageOf, SkillgestureError } from '../../protocol/errors.ts';
 import type { Resource, SkillRead } from '../../protocol/methods/skill-reads.ts';
 import type { Args, Result } from '../../protocol/methods.ts';
 import { readRegularFile } from '../folders/exclusions.ts';
@@ -138,11 +138,12 @@ async function openNode(view: SkillView, address: Address, evenIfOff = false): P
     return { seen, subskill, content: await contentOf(view, seen.record) };
   } catch (error) {
     const { dir, entry } = seen.record.fields;
-    if (!dir || !(error instanceof SkillgestureError) || error.code !== 'LIMIT_EXCEEDED') throw error;
-    // A folder too large to store is still of use where it lies.
+    const isTooLarge = error instanceof SkillgestureError && error.code === 'LIMIT_EXCEEDED';
+    if (!dir || !(isTooLarge || errnoOf(error) === 'EACCES')) throw error;
+    // A folder too large to store, or with a file that may not be read, is still of use where it lies.
     const path = subskill?.entry ?? entry;
     const file = loadedFile(path, readRegularFile(join(dir, path)), false);
-    const warning = `${error.message} Its files are not listed; find them under path.`;
+    const warning = `${messageOf(error).replace(/\.?$/, '.')} Its files are not listed; find them under path.`;
     return { seen, subskill, content: { files: [file], read: () => file.bytes }, warning };
   }
 }

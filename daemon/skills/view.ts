@@ -138,7 +138,7 @@ export class SkillView {
     const found = lookUp();
     const root = found && this.rootOf(found.record);
     if (!found || !root || root.vouchesFor(found.record)) return found;
-    await root.sweep();
+    await root.reread(found.record);
     return lookUp();
   }
 

@@ -160,3 +160,29 @@ test("a skill that lies in several clients' folders is offered to none of those 
   expect(await instructions('codex')).not.toContain('oolong');
   expect(await instructions('claude-desktop')).toContain('oolong');
 });
+
+test('in a folder too large to watch, a read sees an edit and a rename at once', async () => {
+  const box = sandbox();
+  const root = join(box.userHome, '.claude/skills');
+  for (let at = 0; at <= 1000; at++) writeFiles(root, { [`s${at}/SKILL.md`]: skillText(`s${at}`) });
+  const agent = await box.agent();
+  expect((await agent.ok('skills_search', { query: 'reworded' })).skills).toEqual([]);
+  writeFiles(root, { 's5/SKILL.md': skillText('s5', 'Reworded.') });
+  expect((await agent.ok('skill_read', { ref: 's5' })).description).toBe('Reworded.');
+  expect((await agent.ok('skills_list', { name: 's5' })).skills).toMatchObject([{ description: 'Reworded.' }]);
+  expect((await agent.ok('skills_search', { query: 'reworded' })).skills).toMatchObject([{ name: 's5' }]);
+  writeFiles(root, { 's5/SKILL.md': skillText('renamed') });
+  expect((await agent.call('skill_read', { ref: 's5' })).error.code).toBe('SKILL_NOT_FOUND');
+  await agent.ok('skill_read', { ref: 'renamed' });
+});
+
+test.skipIf(process.getuid() === 0)('a file that may not be read does not hide its skill', async () => {
+  const box = sandbox();
+  writeFiles(join(box.project, '.claude/skills/tea'), {
+    'SKILL.md': skillText('tea'),
+    'locked.txt': { data: 'x', mode: 0o200 },
+  });
+  const { markdown, warning } = await (await box.agent()).ok('skill_read', { ref: 'tea' });
+  expect(markdown).toBe(skillText('tea'));
+  expect(warning).toContain('locked.txt');
+});
