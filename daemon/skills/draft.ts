@@ -9,6 +9,7 @@ import { checkVersion } from '../registry/versions.ts';
 import { ANYONE, GLOBAL, type Shelf, type Slot, sameSlot } from '../store/records.ts';
 import { loadFiles } from './content.ts';
 import { findManaged, manageable } from './lookup.ts';
+import { continueVersions } from './nodes.ts';
 import { TIER_NAMES } from './present.ts';
 import { COPY_ACTION, type SkillFields, type SkillRecord } from './table.ts';
 import type { SeenSkill, SkillView } from './view.ts';
@@ -88,7 +89,8 @@ export async function editSkill(
       skills.put(slot, storeDraft(view, { ...before, global: draft.global }), copy, { version });
     }
     if (!edit.keepsVersion) version++;
-    const written = skills.put(slot, storeDraft(view, draft), changeBy(view.caller, edit.action), { version });
+    const fields = continueVersions((record ?? last)?.fields, storeDraft(view, draft));
+    const written = skills.put(slot, fields, changeBy(view.caller, edit.action), { version });
     return { record: written, created: !record };
   });
 }

@@ -19,6 +19,19 @@ export function ownedBy(
   return (path) => !folders.has(/^subskills\/[^/]+\//.exec(path)?.[0] ?? '');
 }
 
+/** A subskill that comes back counts on from where it was, so a stale expectedVersion cannot match. */
+export function continueVersions(before: SkillFields | undefined, after: SkillFields): SkillFields {
+  const former = new Map(before?.formerSubskills);
+  const kept = new Set(after.subskills.map(({ id }) => id));
+  for (const { id, version } of before?.subskills ?? []) if (!kept.has(id)) former.set(id, version);
+  const subskills = after.subskills.map((subskill) => {
+    const last = former.get(subskill.id);
+    return last === undefined ? subskill : { ...subskill, version: last + 1 };
+  });
+  const gone = [...former].filter(([id]) => !kept.has(id));
+  return { ...after, subskills, formerSubskills: gone.length > 0 ? gone : undefined };
+}
+
 /** A node's files other than its SKILL.md, with paths relative to its own folder. */
 export function resourcesOf(fields: SkillFields, files: SkillFile[], subskill?: Subskill): SkillFile[] {
   if (files.length === 1) return [];

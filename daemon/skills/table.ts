@@ -23,6 +23,8 @@ export interface SkillFields {
   global: boolean;
   manualOnly: boolean;
   subskills: Subskill[];
+  /** The last version of each subskill that it no longer has. */
+  formerSubskills?: [id: string, version: number][];
   /** Names the list of files, and so changes whenever a file does. For a stored skill, that list's blob. */
   manifest: string;
   /** `hashFiles` of the files. An ambient skill's files are not hashed until they are read. */

@@ -7,7 +7,7 @@ import { checkVersion } from '../registry/versions.ts';
 import { type Draft, describeRecord, describeWrite, draftOf, editSkill, requireWritable, storeDraft } from './draft.ts';
 import { groupRecord, inScope, REVERT_ACTION, recordWithHistory, skillDifferences, versionOfNode } from './history.ts';
 import { addressOf, choose, missing, nodeRef, requireManaged, requireSubskill } from './lookup.ts';
-import { ownedBy } from './nodes.ts';
+import { continueVersions, ownedBy } from './nodes.ts';
 import { numberSubskills } from './put.ts';
 import { COPY_ACTION, type SkillFields, type SkillRecord } from './table.ts';
 import type { SkillView } from './view.ts';
@@ -87,7 +87,10 @@ export async function restoreSkill(view: SkillView, args: Args<'node.restore'>):
     if (!groups.find(record.group)) requireRole(caller, 'admin', `bring back the group ${record.group}`);
     groups.ensure(record.group, change);
     const restored = subskillId && !record.deleted ? withPastSubskill(view, record, past, subskillId) : past.fields;
-    const fields = { ...restored, subskills: numberSubskills(library, restored, record) };
+    const fields = continueVersions(record.fields, {
+      ...restored,
+      subskills: numberSubskills(library, restored, record),
+    });
     const version = subskillId && !record.deleted ? record.version : record.version + 1;
     return { past, written: skills.put(record, fields, change, { version }) };
   });

@@ -83,3 +83,14 @@ test('the command that remove prints brings the skill back', async () => {
   execFileSync('sh', script, { cwd: box.project, env: box.env });
   expect((await box.cli(['skills', 'list', ...where])).skills).toHaveLength(1);
 });
+
+test("a subskill's version numbers never repeat, so a stale edit cannot overwrite its successor", async () => {
+  const { agent, failure } = await withSkill();
+  const green = { groupId: 'default', skillId: 'tea', id: 'green', name: 'Green' };
+  await agent.manage('subskill.upsert', green);
+  await agent.manage('node.delete', { ref: 'tea/green' });
+  expect((await agent.manage('subskill.upsert', { ...green, expectedVersion: 0 })).subskill.version).toBe(2);
+  expect((await failure('subskill.upsert', { ...green, expectedVersion: 1 })).code).toBe('VERSION_CONFLICT');
+  await agent.manage('node.delete', { ref: 'tea/green' });
+  expect((await agent.manage('node.restore', { ref: 'tea/green', version: 1 })).version).toBe(3);
+});
