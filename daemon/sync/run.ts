@@ -17,7 +17,7 @@ import { OverwrittenCopies } from './overwritten.ts';
 import type { RecordChange, SkillRegistry } from './registry.ts';
 
 /** One batch is one transaction, which readers wait for. */
-const BATCH = { items: 128, bytes: 4 * 1024 * 1024 };
+const BATCH = { items: 64, bytes: 4 * 1024 * 1024 };
 /** Saving a link costs about this much less than storing a skill. */
 const LINKS_PER_ITEM = 4;
 const MAX_DIFFS = 100;
