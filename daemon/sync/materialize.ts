@@ -5,6 +5,7 @@ import type { SyncChange, SyncReport } from '../../protocol/methods/sync.ts';
 import { hashBytes, hashFiles, loadedFile } from '../folders/files.ts';
 import { isInside } from '../folders/find.ts';
 import { normaliseSkillMarkdown, toSpecName } from '../folders/normalise.ts';
+import { pace } from '../folders/pace.ts';
 import { warning } from '../folders/problems.ts';
 import type { LoadedFile } from '../folders/types.ts';
 import { refOf } from '../registry/precedence.ts';
@@ -139,6 +140,7 @@ export async function materialize(
   for (const [dir, all] of env.links.under(root)) {
     const link = all.find(({ materialized }) => materialized);
     if (link && dirname(dir) === root) links.set(basename(dir), link);
+    await pace();
   }
   // A skill that is served from this very folder is already where clients will find it.
   const resolved = await env.registry.resolved((dir) => dirname(dir) === root && links.has(basename(dir)));
@@ -148,14 +150,16 @@ export async function materialize(
     resolved.filter((skill) => !livesHere(skill)),
     links,
   );
-  const targets = [...new Set([...named.keys(), ...links.keys()])].sort().map((name): Target => {
+  const targets: Target[] = [];
+  for (const name of [...new Set([...named.keys(), ...links.keys()])].sort()) {
+    await pace();
     const [dir, skill] = [join(root, name), named.get(name)];
     if (skill && name !== skill.name && !links.has(name)) {
       const why = name === toSpecName(skill.name) ? 'clients do not accept its name' : 'another skill has its name';
       run.problem(warning(dir, `${refOf(skill)} is written as ${name}, because ${why}.`));
     }
-    return { dir, skill, link: links.get(name) };
-  });
+    targets.push({ dir, skill, link: links.get(name) });
+  }
   await run.each('Writing skills', targets, (target) => materializeOne(run, target, request));
   return run.finish();
 }
