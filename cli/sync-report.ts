@@ -11,15 +11,18 @@ export interface Wording {
   /** What a change in each direction is called once it is done, and before. */
   push: [done: string, planned: string];
   pull: [done: string, planned: string];
+  /** A push of a skill that the registry lacks, if it is called something else. */
+  firstPush?: Wording['push'];
   /** Why a change was left, and what would apply it. */
   held(change: SyncChange): string;
   conflict: string;
 }
 
-function verb({ action, state }: SyncChange, wording: Wording): string {
+function verb({ action, reason, state }: SyncChange, wording: Wording): string {
   if (action === 'conflict') return 'conflict';
   if (state === 'held') return 'left';
-  const [done, planned] = action === 'push' || action === 'pull' ? wording[action] : ['removed', 'remove'];
+  const first = action === 'push' && (reason === 'added' || reason === 'restored') ? wording.firstPush : undefined;
+  const [done, planned] = first ?? (action === 'push' || action === 'pull' ? wording[action] : ['removed', 'remove']);
   return state === 'done' ? done : `would ${planned}`;
 }
 

@@ -6,15 +6,15 @@ import { addCommand, whereOptions } from '../command.ts';
 import { destinationOptions, dryRunOption, preferOption, pruneOption, type SyncFlags } from '../sync-options.ts';
 import { present, presentAll, type Wording } from '../sync-report.ts';
 
-const ADD: Wording = {
-  push: ['added', 'add'],
+const UPSTREAM: Wording = {
+  push: ['updated', 'update'],
+  firstPush: ['added', 'add'],
   pull: ['restored', 'restore'],
   conflict:
     'Your copies are as they were. --prefer registry keeps them; --prefer upstream replaces them, and history keeps yours.',
   held: ({ reason }) =>
     reason === 'restored' ? 'it is gone upstream; `skills update --prune` removes it' : 'your edit is kept',
 };
-const UPDATE: Wording = { ...ADD, push: ['updated', 'update'] };
 
 type GitFlags = Omit<SyncFlags, 'prefer'> & { prefer?: keyof typeof SIDES };
 
@@ -72,7 +72,7 @@ export function addSkillGitCommands(skills: Command): void {
       return withCheckout(typed, async ({ problems, ...made }) => {
         const flags = { only, scope, group, dryRun, prefer: prefer && SIDES[prefer] };
         const report = await call('skills.add', { origin, ...made, ...flags });
-        return present({ ...report, problems: [...report.problems, ...problems] }, ADD);
+        return present({ ...report, problems: [...report.problems, ...problems] }, UPSTREAM);
       });
     },
   });
@@ -103,7 +103,7 @@ export function addSkillGitCommands(skills: Command): void {
       return presentAll(
         reports,
         problems,
-        UPDATE,
+        UPSTREAM,
         sources.length === 0 && 'No skills were added from git. See `skills add`.',
       );
     },

@@ -118,3 +118,21 @@ test("a repository's links, hooks, filters and submodules reach nothing outside 
   expect(snapshot(join(box.project, 'out'))).toEqual({ 'a/SKILL.md': skillText('a', 'Does it.', 'One') });
   expect(fs.existsSync(marker)).toBe(false);
 });
+
+test('update tells new skills from changed ones, names submodules, and takes a repository named beside a skill', async () => {
+  const box = sandbox();
+  const repository = box.folder('upstream', { 'a/SKILL.md': skillText('a') });
+  const commit = (...gitlink) => {
+    box.git(repository, 'add', '--all');
+    if (gitlink.length > 0) box.git(repository, 'update-index', '--add', '--cacheinfo', ...gitlink);
+    box.git(repository, 'commit', '--message', 'Change');
+  };
+  box.git(repository, 'init');
+  commit();
+  await box.cli(['skills', 'add', repository]);
+  box.folder('upstream', { 'a/SKILL.md': skillText('a', 'Newer.'), 'b/SKILL.md': skillText('b') });
+  commit('160000', '1'.repeat(40), 'vendor');
+  const { stdout } = await box.run(['skills', 'update', 'a', repository]);
+  expect(stdout).toContain('1 updated, 1 added');
+  expect(stdout).toContain('vendor: This is a submodule');
+});
