@@ -195,3 +195,14 @@ test('pulled files are durable before they are put in place, and their names bef
     'base',
   ]);
 });
+
+test('what a server that went back in time removes or replaces is kept', async () => {
+  const { root, env, sync, put } = await (await engine()).place('restored');
+  env.registry.id = 'team';
+  writeTree(root, { 'a/SKILL.md': skillText('a', 'Newest.'), 'b/SKILL.md': skillText('b') });
+  await sync();
+  await put('a', { 'SKILL.md': skillText('a', 'Older.') });
+  await put('b', undefined);
+  const { changes } = await sync({ prune: true });
+  expect(changes.map(({ savedTo }) => read(savedTo, 'SKILL.md'))).toEqual([skillText('a', 'Newest.'), skillText('b')]);
+});
