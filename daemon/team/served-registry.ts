@@ -1,12 +1,10 @@
 import { SkillgestureError, toWireError } from '../../protocol/errors.ts';
 import type { Args, Result } from '../../protocol/methods.ts';
-import type { Caller } from '../caller.ts';
-import { pace } from '../folders/pace.ts';
+import { type Caller, requireRole } from '../caller.ts';
 import { summariseSkill } from '../folders/summary.ts';
-import type { LoadedFile } from '../folders/types.ts';
 import type { Library } from '../library.ts';
 import { refOf } from '../registry/precedence.ts';
-import { storedContent } from '../skills/content.ts';
+import { loadFiles } from '../skills/content.ts';
 import { requireWritable } from '../skills/draft.ts';
 import type { SkillRecord } from '../skills/table.ts';
 import { SkillView } from '../skills/view.ts';
@@ -55,13 +53,13 @@ export class ServedRegistry {
     const wanted = this.stateOf(first);
     if (!wanted) throw new SkillgestureError('SKILL_NOT_FOUND', `There is no such version of ${refOf(first)} here.`);
     const attachments: Buffer[] = [];
-    const contents: Result<'registry.files'>['contents'] = [toWire(await this.load(wanted), attachments)];
+    const contents: Result<'registry.files'>['contents'] = [toWire(await loadFiles(this.view, wanted), attachments)];
     let room = PAGE_BYTES - sizeOf(wanted);
     for (const head of others) {
       const state = this.stateOf(head);
       room -= state ? sizeOf(state) : 0;
       if (!state || room < 0) break;
-      contents.push(toWire(await this.load(state), attachments));
+      contents.push(toWire(await loadFiles(this.view, state), attachments));
     }
     return { contents, attachments };
   }
@@ -75,6 +73,7 @@ export class ServedRegistry {
     const refusals: (ChangeOutcome | undefined)[] = [];
     for (const change of changes) {
       try {
+        if (change.skill) this.requireGroup(change.key.group);
         accepted.push(await readChange(change, attachments));
         refusals.push(undefined);
       } catch (error) {
@@ -86,14 +85,9 @@ export class ServedRegistry {
     return { outcomes: changes.map(({ key }, at) => ({ ref: refOf(key), ...(refusals[at] ?? done.shift()) })) };
   }
 
-  private async load(record: SkillRecord): Promise<LoadedFile[]> {
-    const { files, read } = storedContent(this.view.library, record);
-    const loaded: LoadedFile[] = [];
-    for (const file of files) {
-      loaded.push({ ...file, bytes: read(file) });
-      await pace();
-    }
-    return loaded;
+  /** A push makes a group that is missing. Groups belong to every workspace, and change what a name means there. */
+  private requireGroup(id: string): void {
+    if (!this.view.group(id)) requireRole(this.view.caller, 'admin', `make the new group ${id}`);
   }
 
   /** The state with that content, so a record that has changed since it was listed still gives what was listed. */

@@ -67,7 +67,7 @@ test('many skills are pushed, materialized and pruned', async () => {
   await alice.sync('--prune');
   expect((await bob.cli(['skills', 'list', ...REMOTE])).skills).toHaveLength(229);
   const global = await alice.run(['skills', 'push', alice.dir, '--scope', 'global', ...REMOTE]);
-  expect([global.code, global.stderr]).toEqual([1, expect.stringContaining('admin')]);
+  expect([global.code, global.stdout + global.stderr]).toEqual([1, expect.stringContaining('admin')]);
 });
 
 test('a watch pushes to the remote, also after a restart', async () => {
@@ -179,4 +179,32 @@ test('the server checks what a push sends, and one bad skill does not stop the o
     undefined,
   ]);
   expect((await alice.get('/v1/skills')).json.skills.map(({ name }) => name)).toEqual(['good']);
+});
+
+test('an edit that the token may not push holds up no other', async () => {
+  const server = await teamServer();
+  const [alice, root] = await Promise.all([homeOf(server, 'alice'), server.member('root', 'admin')]);
+  await root.post('/v1/skills', { name: 'audit', description: 'Audits.', body: 'For all.', scope: 'global' });
+  await root.post('/v1/skills', { name: 'news', description: 'News.', body: 'Fresh.' });
+  await alice.cli(['skills', 'pull', 'audit', '--out', join(alice.dir, 'audit'), ...REMOTE]);
+  writeFiles(alice.dir, { ...deploy('One'), 'audit/SKILL.md': skillText('audit', 'Audits.', 'Hers.') });
+  const { code, json } = await alice.sync();
+  expect([code, json.problems]).toMatchObject([1, [{ code: 'FORBIDDEN', file: join(alice.dir, 'audit') }]]);
+  expect((await root.get('/v1/skills/deploy')).json.skill.body).toContain('One');
+  expect([alice.read('news/SKILL.md'), alice.read('audit/SKILL.md')]).toEqual([
+    expect.stringContaining('Fresh.'),
+    expect.stringContaining('Hers.'),
+  ]);
+});
+
+test('only admin makes a group by pushing to it', async () => {
+  const server = await teamServer();
+  const [alice, root] = await Promise.all([homeOf(server, 'alice'), server.member('root', 'admin')]);
+  writeFiles(alice.dir, deploy('One'));
+  const push = (box, group) => box.run(['skills', 'push', alice.dir, '--group', group, ...REMOTE]);
+  const { code, stdout, stderr } = await push(alice, 'ops');
+  expect([code, stdout + stderr]).toEqual([1, expect.stringContaining('admin role to make the new group ops')]);
+  expect((await root.post('/v1/call/skill.tree', { groupId: 'ops' })).json.error.code).toBe('GROUP_NOT_FOUND');
+  await root.put('/v1/groups/ops', { name: 'Operations' });
+  expect([(await push(alice, 'ops')).code, (await push(await root.laptop(), 'more')).code]).toEqual([0, 0]);
 });

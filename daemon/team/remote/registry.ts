@@ -70,21 +70,30 @@ export class RemoteRegistry implements SkillRegistry {
     throw this.malformed(`the files of ${refOf(head)} do not match their hash`);
   }
 
+  /** Each workspace is one request, and one that the token may not write does not stop the others. */
   async write(changes: RecordChange[]): Promise<ChangeOutcome[]> {
     const outcomes = new Map<RecordChange, ChangeOutcome | undefined>();
     for (const workspace of new Set(changes.map(({ key }) => key.workspace))) {
       const batch = changes.filter(({ key }) => key.workspace === workspace);
-      const attachments: Buffer[] = [];
-      const sent = batch.map(({ key, expected, skill }) => ({
-        key: slotOf(key),
-        expected,
-        skill: skill && { title: skill.title, files: toWire(skill.files, attachments) },
-      }));
-      const params = { changes: sent, attachments } as Params<'registry.write'>;
-      const answer = await this.ask('registry.write', params, { workspace });
-      for (const [at, change] of batch.entries()) outcomes.set(change, answer.outcomes[at]);
+      const answers = await this.send(workspace, batch).catch((cause: unknown) => {
+        const error = toWireError(cause);
+        if (error.code !== 'FORBIDDEN') throw cause;
+        return batch.map(() => ({ error }));
+      });
+      for (const [at, change] of batch.entries()) outcomes.set(change, answers[at]);
     }
     return changes.map((change) => outcomes.get(change) ?? { error: toWireError(this.malformed('it is too short')) });
+  }
+
+  private async send(workspace: string, batch: RecordChange[]): Promise<ChangeOutcome[]> {
+    const attachments: Buffer[] = [];
+    const changes = batch.map(({ key, expected, skill }) => ({
+      key: slotOf(key),
+      expected,
+      skill: skill && { title: skill.title, files: toWire(skill.files, attachments) },
+    }));
+    const params = { changes, attachments } as Params<'registry.write'>;
+    return (await this.ask('registry.write', params, { workspace })).outcomes;
   }
 
   /** The engine takes skills one by one, mostly in the order of a listing. The more it takes, the more come at once. */
