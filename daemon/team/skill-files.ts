@@ -45,7 +45,9 @@ export async function skillFiles(library: Library, caller: Caller, args: Args<'s
     id: record.id,
     name: record.name,
     description,
+    version: record.version,
     revision: record.revision,
+    file_count: files.length,
     manifest_hash: fileAt(files, entry, entry).hash,
     bundle_hash: hashFiles(files),
     files: page.map((file, at) => ({

@@ -37,7 +37,10 @@ export interface SkillFiles {
   id: string;
   name: string;
   description: string;
+  version: number;
   revision: number;
+  /** Of all pages. */
+  file_count: number;
   /** Of its SKILL.md. */
   manifest_hash: string;
   /** Of all its files, with their paths and executable bits. */

@@ -147,3 +147,23 @@ test('restoring an older backup does not bring a revoked token back', async () =
   await expect.poll(async () => (await kept.get('/v1/me')).status).toBe(200);
   expect((await gone.get('/v1/me')).status).toBe(401);
 });
+
+test('an admin shares only a workspace that the token holds', async () => {
+  const server = await teamServer();
+  const [root, mia] = await Promise.all([server.member('root', 'admin'), server.member('mia', 'write', ['ws-mobile'])]);
+  await mia.post('/v1/skills', SKILL);
+  const share = async (body) => (await root.post('/v1/call/workspace.share', body)).status;
+  expect(await share({ from: 'ws-mobile', with: WORKSPACE })).toBe(403);
+  expect((await root.get('/v1/skills/deploy')).status).toBe(404);
+  expect(await share({ from: WORKSPACE, with: 'ws-mobile' })).toBe(200);
+});
+
+test('restoring a skill does not bring back a group that an admin deleted', async () => {
+  const server = await teamServer();
+  const [root, bob] = await Promise.all([server.member('root', 'admin'), server.member('bob')]);
+  await root.put('/v1/groups/ops', { name: 'Ops' });
+  const at = (await bob.post('/v1/skills', { ...SKILL, name: 'ops/deploy' })).headers.location;
+  await bob.remove(at);
+  await root.post('/v1/call/node.delete', { ref: { groupId: 'ops' } });
+  expect([(await bob.post(`${at}/restore`)).status, (await root.post(`${at}/restore`)).status]).toEqual([403, 200]);
+});

@@ -121,18 +121,24 @@ test('a bundle of several pages holds every file, in both formats', async () => 
   for (const [path, bytes] of Object.entries(files)) await alice.put(`${at}/files/${path}`, bytes, RAW);
   await alice.put(`${at}/files/scripts/run.sh?executable=true`, 'echo hi\n', RAW);
 
-  const lines = (await alice.get(`${at}/bundle`)).text
+  const [header, ...lines] = (await alice.get(`${at}/bundle`)).text
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line));
+  const { bundle_hash } = (await alice.get(`${at}/files`)).json;
+  expect([header, lines.pop()]).toMatchObject([
+    { type: 'header', skill_name: 'deploy', file_count: 4 },
+    { type: 'footer', file_count: 4, bundle_hash },
+  ]);
+  expect(lines.every(({ type }) => type === 'file')).toBe(true);
   expect(lines.map(({ path }) => path)).toEqual(['SKILL.md', ...Object.keys(files), 'scripts/run.sh']);
   const out = server.folder('out');
   execFileSync('tar', ['-xzf', '-', '-C', out], { input: (await alice.get(`${at}/bundle?format=tar.gz`)).bytes });
   for (const { path, content_b64 } of lines) {
-    expect(readFileSync(join(out, 'deploy', path), 'base64') === content_b64, path).toBe(true);
+    expect(readFileSync(join(out, path), 'base64') === content_b64, path).toBe(true);
     if (files[path]) expect(files[path].toString('base64') === content_b64, path).toBe(true);
   }
-  expect(statSync(join(out, 'deploy/scripts/run.sh')).mode & 0o100).toBe(0o100);
+  expect(statSync(join(out, 'scripts/run.sh')).mode & 0o100).toBe(0o100);
 });
 
 test('sync compares hashes, and uses a base when it is given one', async () => {
@@ -157,6 +163,8 @@ test('bad input gets our code and the right status', async () => {
   expect(outcome(await alice.put(at, { name: 'renamed' }))).toEqual([400, 'INVALID_INPUT']);
   expect(outcome(await alice.put(at, { body: 'x'.repeat(1_100_000) }))).toEqual([413, 'LIMIT_EXCEEDED']);
   expect(outcome(await alice.get('/v1/skills/%E0%A4%A'))).toEqual([404, 'SKILL_NOT_FOUND']);
+  const wrongVerb = await alice.post(at, {});
+  expect([wrongVerb.status, wrongVerb.headers.allow]).toEqual([405, 'GET, PUT, DELETE']);
   expect(outcome(await alice.get('/v2/skills'))).toEqual([404, 'NOT_FOUND']);
   expect((await alice.get(at)).json.skill.version).toBe(1);
 });
@@ -174,4 +182,51 @@ test("a repeated read is never stale, and never another token's", async () => {
   expect((await bob.get('/v1/skills')).json.skills).toHaveLength(1);
   await server.cli(['skills', 'disable', 'deploy', '--workspace', 'ws-platform']);
   expect((await bob.get('/v1/skills')).json.skills).toEqual([]);
+});
+
+test('total_count is that of the whole list after shadowing, for each user, on every page', async () => {
+  const { server, alice } = await withSkill();
+  const bob = await server.member('bob');
+  const files = Object.fromEntries(Array.from({ length: 600 }, (_, at) => [`s${at}/SKILL.md`, skillText(`s${at}`)]));
+  await server.cli(['skills', 'push', server.folder('many', files), '--workspace', 'ws-platform']);
+  const total = async (who, query) => (await who.get(`/v1/skills?${query}`)).json.total_count;
+  expect(await total(alice, 'offset=9000')).toBe(601);
+  for (const name of ['deploy', 'hers']) await alice.post('/v1/skills', { ...DEPLOY, name, scope: 'user' });
+  for (const query of ['limit=7&offset=20', 'limit=1', 'offset=590', 'offset=9000']) {
+    expect([await total(alice, query), await total(bob, query)], query).toEqual([602, 601]);
+  }
+  expect([await total(alice, 'include_shadowed=true'), await total(alice, 'name=none')]).toEqual([603, 0]);
+});
+
+test('a pushed skill is itself changed by its id, and overridden by its name', async () => {
+  const server = await teamServer();
+  const alice = await server.member('alice');
+  const dir = server.folder('skills', { 'deploy/SKILL.md': skillText('deploy', 'Deploys.', 'Pushed.') });
+  await server.cli(['skills', 'push', dir, '--workspace', 'ws-platform']);
+  const at = `/v1/skills/${(await alice.get('/v1/skills/deploy')).json.skill.id}`;
+  const state = async (path) => {
+    const { source_mode, body } = (await alice.get(path)).json.skill;
+    return [source_mode, body.trim()];
+  };
+  expect((await alice.put(at, { body: 'By id.' })).headers.location).toBe(at);
+  await server.run(['skills', 'push', dir, '--workspace', 'ws-platform']);
+  expect(await state(at)).toEqual(['mirrored', 'By id.']);
+  await alice.put('/v1/skills/deploy', { body: 'By name.' });
+  await alice.put(`${at}/files/notes.md`, 'Notes.', RAW);
+  expect([await state(at), await state('/v1/skills/deploy')]).toEqual([
+    ['mirrored', 'By id.'],
+    ['server', 'By name.'],
+  ]);
+});
+
+test('switching makes no copy, and reaches every workspace although this one has it off', async () => {
+  const server = await teamServer();
+  const [root, mia] = await Promise.all([server.member('root', 'admin'), server.member('mia', 'read', ['ws-mobile'])]);
+  await root.post('/v1/skills', { ...DEPLOY, scope: 'global', source_mode: 'mirrored' });
+  expect((await root.put('/v1/skills/deploy', { enabled: false, expectedVersion: 7 })).status).toBe(409);
+  const { skill } = (await root.put('/v1/skills/deploy', { enabled: false, expectedVersion: 1 })).json;
+  expect(skill).toMatchObject({ enabled: false, source_mode: 'mirrored' });
+  expect((await mia.get('/v1/skills/deploy')).json.skill.enabled).toBe(true);
+  await root.put('/v1/skills/deploy', { enabled: false, scope: 'global' });
+  expect((await mia.get('/v1/skills/deploy')).json.skill.enabled).toBe(false);
 });

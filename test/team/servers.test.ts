@@ -149,3 +149,15 @@ test("config files stay in step through a remote, and a teammate's entry waits f
   save(hers, 'two');
   await expect.poll(async () => (await bob.get(`${AT}/github`)).json.server.command).toBe('two');
 });
+
+test('a write that names a scope touches no record of another', async () => {
+  const { alice, root } = await threeMembers();
+  const { etag } = (await alice.post(AT, GITHUB)).headers;
+  expect((await alice.put(`${AT}/github`, { scope: 'local', env: { API_KEY: 'her-own-key-77' } })).status).toBe(404);
+  expect((await root.get(`${AT}/github?reveal_secrets=true`)).json.server.env).toEqual(GITHUB.env);
+  await alice.put(`${AT}/github`, { args: ['--fast'] });
+  expect((await alice.post(`${AT}/github/restore`, {}, { 'if-match': etag })).status).toBe(412);
+  await alice.post(AT, { ...GITHUB, scope: 'local' });
+  expect((await alice.remove(`${AT}/github?scope=project`)).status).toBe(204);
+  expect((await alice.get(`${AT}?include_shadowed=true`)).json.servers).toMatchObject([{ tier: 'local' }]);
+});

@@ -2,18 +2,19 @@ import type { HttpBindings } from '@hono/node-server';
 import { type Context, Hono } from 'hono';
 import { SkillgestureError } from '../../../protocol/errors.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
-import { parseJson } from '../../../protocol/replies.ts';
 import { requireRole } from '../../caller.ts';
-import { decodeText } from '../../folders/frontmatter.ts';
 import { readBody } from '../body.ts';
 import type { Gate } from './gate.ts';
+import { inputOf } from './input.ts';
 import { McpEndpoint } from './mcp.ts';
 import { RecentReads } from './recent-reads.ts';
-import { failure, json } from './replies.ts';
-import type { Input, Route } from './route.ts';
+import { failure, json, wrongVerb } from './replies.ts';
+import type { Route } from './route.ts';
 import { ROUTES } from './routes/index.ts';
 
 type Env = { Bindings: HttpBindings };
+
+const VERBS: Route['verb'][] = ['GET', 'POST', 'PUT', 'DELETE'];
 
 /** Each route is one handler with no middleware before it, which is Hono's fast path. */
 export function createApp(gate: Gate): Hono<Env> {
@@ -34,8 +35,10 @@ export function createApp(gate: Gate): Hono<Env> {
     const body = req.method === 'POST' ? await readBody(incoming, LIMITS.messageBytes) : undefined;
     return mcp.serve(holder, { request: req.raw, headers: incoming.headers, query: req.query(), body });
   });
-  app.notFound(async ({ env }) => {
+  app.notFound(async ({ req, env }) => {
     await gate.admit(env.incoming);
+    const allowed = VERBS.filter((verb) => app.router.match(verb, req.path)[0].length > 0);
+    if (allowed.length > 0) return wrongVerb(allowed);
     return failure(new SkillgestureError('NOT_FOUND', 'There is no such route. GET /openapi.json lists them.'));
   });
   app.onError((error, { env: { incoming } }) => {
@@ -61,9 +64,9 @@ async function serve(
 
   const body = hasBody ? await readBody(incoming, route.maxBodyBytes ?? LIMITS.messageBytes) : undefined;
   const isRaw = route.rawType !== undefined && headers['content-type']?.toLowerCase().startsWith(route.rawType);
-  const input: Input = body && !isRaw ? { ...req.query(), ...parseBody(body) } : req.query();
-  const caller = holder.caller(via, input.workspace_id);
-  delete input.workspace_id;
+  const { workspace_id = headers['x-workspace-id'], ...input } = inputOf(req.query(), isRaw ? undefined : body);
+  const caller = holder.caller(via, workspace_id);
+  const asker = `${holder.token.id}\n${caller.workspace}\n`;
   return route.run({
     call: (name, params) => holder.call(caller, name, params as never),
     id: req.param('id') ?? '',
@@ -73,13 +76,7 @@ async function serve(
     headers,
     workspace: caller.workspace,
     holder,
-    remembered: (read) => recent.reply(holder.token.id + incoming.url, read),
+    remembered: (read) => recent.reply(asker + incoming.url, read),
+    counted: (what, count) => recent.count(asker + what, count),
   });
-}
-
-/** Whatever its declared type: `curl -d` calls JSON a form, and with no cookies there is no forgery to guard against. */
-function parseBody(body: Buffer): Input {
-  const parsed = body.length === 0 ? {} : parseJson(decodeText(body));
-  if (parsed && typeof parsed === 'object' && !Array.isArray(parsed)) return parsed as Input;
-  throw new SkillgestureError('INVALID_INPUT', 'The body must be one JSON object.');
 }

@@ -3,6 +3,7 @@ import { BUILD } from '../../../protocol/build.ts';
 import { ERROR_CODES } from '../../../protocol/errors.ts';
 import type { JsonSchema } from '../../mcp/tool.ts';
 import { mcpQuery } from './mcp.ts';
+import { resultSchemas } from './results.ts';
 import type { Route } from './route.ts';
 
 const errorBody = z.object({
@@ -45,6 +46,7 @@ export function openApiDocument(routes: Route[]): object {
     paths,
     components: {
       securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
+      schemas: Object.fromEntries(Object.entries(resultSchemas()).map(([name, schema]) => [name, schemaOf(schema)])),
       responses: {
         Error: { description: 'A failure', content: { 'application/json': { schema: schemaOf(errorBody) } } },
       },
@@ -52,11 +54,13 @@ export function openApiDocument(routes: Route[]): object {
   };
 }
 
-function describe({ verb, path, summary, role, input, status = 200, produces, rawType, conditional }: Route): object {
+function describe(route: Route): object {
+  const { verb, path, summary, role, input, result, status = 200, produces, rawType, conditional } = route;
   const schema = input && schemaOf(input());
   const hasBody = verb === 'POST' || verb === 'PUT';
   const inPath = path.match(/(?<=\{)\w+/g) ?? [];
-  const content = produces ? Object.fromEntries(produces.map((type) => [type, {}])) : ANY_JSON;
+  const asJson = result ? { 'application/json': { schema: { $ref: `#/components/schemas/${result}` } } } : ANY_JSON;
+  const content = produces ? Object.fromEntries(produces.map((type) => [type, {}])) : asJson;
   return {
     operationId: `${verb.toLowerCase()}${path.replace('/v1', '').replace(/\W+/g, '_').replace(/_$/, '')}`,
     summary,

@@ -4,6 +4,7 @@ import { jsonBytes } from './replies.ts';
 
 const MAX_BYTES = 64 * 1024 * 1024;
 const ENTRY_OVERHEAD_BYTES = 300;
+const MAX_COUNTS = 1000;
 
 export interface Read {
   answer: object;
@@ -16,15 +17,14 @@ export class RecentReads {
     maxSize: MAX_BYTES,
     sizeCalculation: ({ bytes }, key) => bytes.length + key.length + ENTRY_OVERHEAD_BYTES,
   });
+  private readonly counts = new LRUCache<string, Promise<number>>({ max: MAX_COUNTS });
   private generation = -1;
 
   constructor(private readonly store: Store) {}
 
-  /** `key` must name the token as well as the request. */
+  /** `key` must name the token and its workspace as well as the request. */
   async reply(key: string, read: () => Promise<Read>): Promise<Response> {
-    const { generation } = this.store;
-    if (generation !== this.generation) this.replies.clear();
-    this.generation = generation;
+    const generation = this.dropStale();
     let reply = this.replies.get(key);
     if (!reply) {
       const { answer, etag } = await read();
@@ -32,5 +32,25 @@ export class RecentReads {
       if (this.store.generation === generation) this.replies.set(key, reply);
     }
     return jsonBytes(reply.bytes, 200, reply.etag ? { etag: reply.etag } : undefined);
+  }
+
+  /** Callers who ask while the count is under way share it. */
+  count(key: string, count: () => Promise<number>): Promise<number> {
+    this.dropStale();
+    const known = this.counts.get(key);
+    if (known) return known;
+    const counting = count();
+    this.counts.set(key, counting);
+    counting.catch(() => this.counts.delete(key));
+    return counting;
+  }
+
+  private dropStale(): number {
+    if (this.generation !== this.store.generation) {
+      this.replies.clear();
+      this.counts.clear();
+      this.generation = this.store.generation;
+    }
+    return this.generation;
   }
 }

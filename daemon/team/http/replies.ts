@@ -86,6 +86,11 @@ export function failure({ code, message, details }: SkillgestureError, isConditi
   });
 }
 
+export function wrongVerb(allowed: string[]): Response {
+  const allow = allowed.join(', ');
+  return json({ error: { code: 'INVALID_INPUT', message: `This route takes only ${allow}.` } }, 405, { allow });
+}
+
 export function etagOf(id: string, revision: number): string {
   return `"${id}.${revision}"`;
 }

@@ -5,6 +5,7 @@ import { METHODS, type MethodName, type Params, type Result } from '../../../pro
 import type { Holder } from './gate.ts';
 import type { Read } from './recent-reads.ts';
 import { json } from './replies.ts';
+import type { ResultName } from './results.ts';
 
 export type Input = Record<string, unknown>;
 
@@ -23,6 +24,8 @@ export interface RouteRequest {
   holder: Holder;
   /** For a GET whose answer follows from the store alone: asked again before any write, it is not worked out again. */
   remembered(read: () => Promise<Read>): Promise<Response>;
+  /** Likewise for a count, which all the pages of one list share. */
+  counted(what: string, count: () => Promise<number>): Promise<number>;
 }
 
 export interface Route {
@@ -33,6 +36,8 @@ export interface Route {
   role: Role;
   /** Describes the query, or for POST and PUT the body. */
   input?(): z.ZodType;
+  /** Describes a JSON answer. */
+  result?: ResultName;
   /** Default: 200. */
   status?: number;
   /** The media types of the answer, if it is not JSON. */

@@ -35,6 +35,7 @@ export const ROUTES: Route[] = [
     verb: 'GET',
     path: '/v1/me',
     summary: "Tell the token's user, role and workspaces",
+    result: 'Identity',
     role: 'read',
     run({ holder }) {
       const { user, role, workspaces } = holder.token;

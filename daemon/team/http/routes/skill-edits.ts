@@ -1,6 +1,6 @@
 import { SkillgestureError } from '../../../../protocol/errors.ts';
 import type { SkillScope } from '../../../../protocol/hello.ts';
-import type { SkillDetail } from '../../../../protocol/methods/skill-reads.ts';
+import type { SkillDetail, SkillEntry } from '../../../../protocol/methods/skill-reads.ts';
 import type { Result } from '../../../../protocol/methods.ts';
 import { checkIfMatch, etagOf, json } from '../replies.ts';
 import type { Input, RouteRequest } from '../route.ts';
@@ -14,7 +14,10 @@ export async function target(request: RouteRequest): Promise<{ skill: SkillDetai
   return { skill, expectedVersion: ifMatch && ifMatch !== '*' ? skill.version : undefined };
 }
 
-/** An edit stays in the scope of the skill that it edits, so a private one is never published by accident. */
+/**
+ * An edit stays in the scope of the skill that it edits, so a private one is never published by accident. By its id a
+ * pushed record is itself changed, so that its URL gives what was written; by its name, a `server` record overrides it.
+ */
 export async function editSkill(request: RouteRequest, patch: Input): Promise<Result<'skills.save'>> {
   const { skill, expectedVersion } = await target(request);
   const scope = (request.input.scope as SkillScope | undefined) ?? skill.tier;
@@ -25,11 +28,21 @@ export async function editSkill(request: RouteRequest, patch: Input): Promise<Re
   if (patch.name !== undefined && patch.name !== skill.name && patch.name !== skill.ref) {
     throw new SkillgestureError('INVALID_INPUT', 'name: to rename a skill, create a new one and delete this one.');
   }
-  return request.call('skills.save', { expectedVersion, ...patch, name: skill.ref, scope });
+  const isInPlace = request.id === skill.id && scope === skill.tier && skill.source_mode === 'mirrored';
+  const source_mode = isInPlace ? 'mirrored' : 'server';
+  return request.call('skills.save', { expectedVersion, source_mode, ...patch, name: skill.ref, scope });
 }
 
-/** `Location` is that of the record written, which for an edit of a pushed skill is a new one. */
-export function written<Body extends { skill: { id: string; revision: number } }>(body: Body, status = 200): Response {
+/** Tools leave out `enabled` when it is true, to save context. A program would take that for false. */
+export function withEnabled<Skill extends SkillEntry>(skill: Skill): Omit<Skill, 'enabled'> & { enabled: boolean } {
+  return { ...skill, enabled: skill.enabled ?? true };
+}
+
+/** `Location` is that of the record written, which for an override of a pushed skill is a new one. */
+export function written<Body extends { skill: SkillEntry & { revision: number } }>(body: Body, status = 200): Response {
   const { id, revision } = body.skill;
-  return json(body, status, { etag: etagOf(id, revision), location: `/v1/skills/${id}` });
+  return json({ ...body, skill: withEnabled(body.skill) }, status, {
+    etag: etagOf(id, revision),
+    location: `/v1/skills/${id}`,
+  });
 }

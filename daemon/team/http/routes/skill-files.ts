@@ -54,21 +54,26 @@ async function* allFiles({ call }: RouteRequest, first: SkillFiles): AsyncGenera
   }
 }
 
-async function* ndjson(files: AsyncIterable<FileWithBytes>): AsyncGenerator<Buffer> {
+/** The footer lets a reader tell a whole bundle from one that was cut off. */
+async function* ndjson(skill: SkillFiles, files: AsyncIterable<FileWithBytes>): AsyncGenerator<Buffer> {
+  const { id: skill_id, name: skill_name, version, file_count, bundle_hash } = skill;
+  const line = (fields: object): Buffer => Buffer.from(`${JSON.stringify(fields)}\n`);
+  yield line({ type: 'header', skill_id, skill_name, version, file_count });
   for await (const [file, bytes] of files) {
-    yield Buffer.from(`${JSON.stringify(file).slice(0, -1)},"content_b64":"`);
+    yield Buffer.from(`${JSON.stringify({ type: 'file', ...file }).slice(0, -1)},"content_b64":"`);
     for (let start = 0; start < bytes.length; start += BASE64_STEP) {
       yield Buffer.from(bytes.toString('base64', start, start + BASE64_STEP));
     }
     yield Buffer.from('"}\n');
   }
+  yield line({ type: 'footer', file_count, bundle_hash });
 }
 
-async function tarball(folder: string, files: AsyncIterable<FileWithBytes>): Promise<ReadableStream> {
+async function tarball(files: AsyncIterable<FileWithBytes>): Promise<ReadableStream> {
   const { readable, controller } = (await import('modern-tar')).createTarPacker();
   const pack = async (): Promise<void> => {
     for await (const [file, bytes] of files) {
-      const header = { name: `${folder}/${file.path}`, size: file.size_bytes, mode: file.executable ? 0o755 : 0o644 };
+      const header = { name: file.path, size: file.size_bytes, mode: file.executable ? 0o755 : 0o644 };
       const writer = controller.add({ ...header, type: 'file' }).getWriter();
       await writer.write(bytes);
       await writer.close();
@@ -85,8 +90,8 @@ async function bundle(request: RouteRequest): Promise<Response> {
   const files = allFiles(request, first);
   const [body, type] =
     format === 'ndjson'
-      ? [ReadableStream.from(ndjson(files)), 'application/x-ndjson']
-      : [await tarball(first.name, files), 'application/gzip'];
+      ? [ReadableStream.from(ndjson(first, files)), 'application/x-ndjson']
+      : [await tarball(files), 'application/gzip'];
   return download(body, `${first.name}.${format}`, type, etagOf(first.id, first.revision));
 }
 
@@ -94,8 +99,11 @@ async function putFile(request: RouteRequest): Promise<Response> {
   const { path, input, bytes } = request;
   const given = bytes ? { ...input, content_b64: bytes.toString('base64') } : input;
   const { scope: _, ...file } = parseParams(fileInput, given);
-  if (path !== 'SKILL.md') return written(await editSkill(request, { files: [{ path, ...file }] }));
-  throw new SkillgestureError('INVALID_INPUT', 'Send SKILL.md to PUT /v1/skills/{id}/manifest.');
+  if (path === 'SKILL.md')
+    throw new SkillgestureError('INVALID_INPUT', 'Send SKILL.md to PUT /v1/skills/{id}/manifest.');
+  const saved = await editSkill(request, { files: [{ path, ...file }] });
+  const { files } = await request.call('skills.files', { name: saved.skill.id, revision: saved.skill.revision, path });
+  return written({ ...files[0], ...saved });
 }
 
 async function compare({ call, id, input }: RouteRequest): Promise<Response> {
@@ -131,6 +139,7 @@ export const SKILL_FILE_ROUTES: Route[] = [
     verb: 'PUT',
     path: '/v1/skills/{id}/manifest',
     summary: 'Replace SKILL.md',
+    result: 'SavedSkill',
     role: 'write',
     input: () => manifestInput,
     rawType: 'text/markdown',
@@ -145,6 +154,7 @@ export const SKILL_FILE_ROUTES: Route[] = [
     verb: 'GET',
     path: '/v1/skills/{id}/files',
     summary: "List a skill's files",
+    result: 'SkillFiles',
     role: 'read',
     input: () => readInput,
     async run({ call, id, input }) {
@@ -170,6 +180,7 @@ export const SKILL_FILE_ROUTES: Route[] = [
     verb: 'PUT',
     path: '/v1/skills/{id}/files/{path}',
     summary: 'Add or replace a file',
+    result: 'SavedFile',
     role: 'write',
     input: () => fileInput,
     rawType: BYTES,
@@ -203,6 +214,7 @@ export const SKILL_FILE_ROUTES: Route[] = [
     verb: 'POST',
     path: '/v1/skills/{id}/sync',
     summary: "Compare the hashes of a client's copy with the server's. Changes nothing",
+    result: 'SkillVerdict',
     role: 'read',
     input: () => syncInput,
     run: compare,
