@@ -33,9 +33,13 @@ interface Kinds {
   /** By the hash of the token. */
   token: StoredToken;
   remote: StoredRemote;
+  /** By the name of a remote that was removed: its URL. */
+  formerRemote: string;
+  /** Under the empty key. Random, and made with the first token. */
+  libraryId: string;
 }
 
-/** One table for the three kinds, so that a home without a team opens no more than that. */
+/** One table for all the kinds, so that a home without a team opens no more than that. */
 export class TeamTable {
   private readonly table: Database<unknown, [keyof Kinds, string]>;
 

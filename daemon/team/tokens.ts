@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { SkillgestureError } from '../../protocol/errors.ts';
@@ -40,7 +40,10 @@ export async function createToken(table: TeamTable, args: Args<'token.create'>):
     createdAt: Date.now(),
     expiresAt: expires === undefined ? undefined : expiryOf(expires),
   };
-  await table.store.write(() => table.set('token', hashBytes(token), stored));
+  await table.store.write(() => {
+    table.set('libraryId', '', table.get('libraryId') ?? randomUUID());
+    table.set('token', hashBytes(token), stored);
+  });
   return { token, ...describe(stored) };
 }
 

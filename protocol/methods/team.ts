@@ -21,6 +21,8 @@ export interface TokenInfo extends Identity {
 export interface RemoteInfo extends Identity {
   name: string;
   url: string;
+  /** Tells the library behind the URL from one that takes its place. */
+  libraryId?: string;
 }
 
 export interface FileEntry {

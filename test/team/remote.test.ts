@@ -111,7 +111,14 @@ test('a remote is tried before it is stored, and its token is sealed', async () 
   writeFiles(box.project, { token: Buffer.from(`\ufeff${token}\r\n`, 'utf16le') });
   await box.cli(['remote', 'add', 'team', `${server.url}/mcp`, '--token-file', 'token']);
   expect((await box.cli(['remote', 'list'])).remotes).toEqual([
-    { name: 'team', url: server.url, user: 'dana', role: 'write', workspaces: [WORKSPACE, 'ws-mobile'] },
+    {
+      name: 'team',
+      url: server.url,
+      libraryId: expect.any(String),
+      user: 'dana',
+      role: 'write',
+      workspaces: [WORKSPACE, 'ws-mobile'],
+    },
   ]);
   expect(readFileSync(join(box.home, 'store.mdb'), 'latin1').includes(token.slice(3))).toBe(false);
 
@@ -207,4 +214,30 @@ test('only admin makes a group by pushing to it', async () => {
   expect((await root.post('/v1/call/skill.tree', { groupId: 'ops' })).json.error.code).toBe('GROUP_NOT_FOUND');
   await root.put('/v1/groups/ops', { name: 'Operations' });
   expect([(await push(alice, 'ops')).code, (await push(await root.laptop(), 'more')).code]).toEqual([0, 0]);
+});
+
+test('a new library at the old URL has deleted nothing', async () => {
+  const old = await teamServer();
+  const alice = await homeOf(old, 'alice');
+  writeFiles(alice.dir, deploy('One'));
+  await alice.sync();
+  await old.cli(['http', 'disable']);
+  const member = await (await teamServer(['--listen', old.listen])).member('alice');
+  await alice.cli(['remote', 'add', 'team', old.url], { input: member.token });
+  expect((await alice.sync('--prune')).json.changes).toMatchObject([{ action: 'push' }]);
+  expect(alice.read()).toContain('One');
+});
+
+test("a watch does not follow a remote's name to another server", async () => {
+  const [server, other] = await Promise.all([teamServer(), teamServer()]);
+  const [alice, { token }] = await Promise.all([homeOf(server, 'alice'), other.member('alice')]);
+  const add = (url, input) => alice.run(['remote', 'add', 'team', url], { input });
+  writeFiles(alice.dir, deploy('One'));
+  await alice.cli(['skills', 'watch', alice.dir, ...REMOTE]);
+  await alice.cli(['remote', 'remove', 'team']);
+  expect((await add(other.url, token)).stderr).toContain(`${alice.dir} is still watched`);
+  expect((await add(server.url, alice.member.token)).code).toBe(0);
+  await alice.cli(['remote', 'remove', 'team']);
+  await alice.cli(['skills', 'unwatch', alice.dir]);
+  expect((await add(other.url, token)).code).toBe(0);
 });

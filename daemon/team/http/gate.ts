@@ -22,13 +22,15 @@ export interface Services {
 /** A token that has been presented. Its callers are kept, because a viewpoint is remembered for each. */
 export class Holder {
   readonly call: Call;
+  readonly libraryId: string | undefined;
   readonly ended = new AbortController();
   private readonly callers = new Map<string, Caller>();
 
   constructor(
     readonly token: StoredToken,
-    { call, library }: Services,
+    { call, library, table }: Services,
   ) {
+    this.libraryId = table.get('libraryId');
     const audited = auditedCall(call, library, token.id);
     // A token may end while a body is on its way, or between two pages of a bundle.
     this.call = (caller, name, params) => {

@@ -133,7 +133,7 @@ export function resultSchemas() {
       z.object({ mcpServers: z.record(text, anyObject), variables: texts, pending: texts, errors: failures }),
     ),
     ServerVerdict: verdict,
-    Identity: z.object({ user: text, role: z.enum(ROLES), workspaces: texts, version: text }),
+    Identity: z.object({ user: text, role: z.enum(ROLES), workspaces: texts, libraryId: text, version: text }),
   };
 }
 

@@ -19,6 +19,7 @@ import {
 } from '../../sync/registry.ts';
 import { fromWire, toWire } from '../wire-files.ts';
 import { unknownRemote } from './remotes.ts';
+import { registryIdOf } from './standpoint.ts';
 
 const MAX_READ_AHEAD = 200;
 
@@ -38,7 +39,7 @@ export class RemoteRegistry implements SkillRegistry {
     private readonly caller: Caller,
     private readonly remote: RemoteInfo,
   ) {
-    this.id = remote.url;
+    this.id = registryIdOf(remote);
   }
 
   static async open(call: Call, caller: Caller, name: string): Promise<RemoteRegistry> {

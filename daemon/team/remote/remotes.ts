@@ -13,8 +13,14 @@ import { isWrite } from '../audit.ts';
 import { readPem } from '../pem.ts';
 import type { StoredRemote, TeamTable } from '../table.ts';
 import { exchange } from './client.ts';
+import { workspaceAt } from './standpoint.ts';
 
-const identity = z.object({ user: z.string(), role: z.enum(ROLES), workspaces: z.array(workspaceName) });
+const identity = z.object({
+  user: z.string(),
+  role: z.enum(ROLES),
+  workspaces: z.array(workspaceName),
+  libraryId: z.uuid().optional(),
+});
 
 /** The team servers that this home knows, and the calls to them. */
 export class Remotes {
@@ -30,11 +36,11 @@ export class Remotes {
   async add(caller: Caller, { name, token, caFile, ...args }: Args<'remote.add'>): Promise<RemoteInfo> {
     const url = parseServerUrl(args.url, 'url');
     const earlier = this.table.get('remote', name);
-    // Watches follow the name, and would send their folders to the other server.
     if (earlier && earlier.url !== url) {
       const message = `The remote ${name} is ${earlier.url}. Choose another name, or remove that one first.`;
       throw new SkillgestureError('INVALID_INPUT', message);
     }
+    if (!earlier && this.table.get('formerRemote', name) !== url) this.refuseIfWatched(name);
     const ca = caFile ? readPem(resolve(requireLocal(caller, 'A file').folder, caFile), 'CERTIFICATE') : earlier?.ca;
     const answer = await exchange({ name, url, token, ca }, { path: '/v1/me', changes: false, signal: caller.signal });
     const { data } = identity.safeParse(answer);
@@ -52,15 +58,15 @@ export class Remotes {
     return this.library.store.write(() => {
       const remote = this.require(name);
       this.table.set('remote', name, undefined);
+      this.table.set('formerRemote', name, remote.url);
       return describe(remote);
     });
   }
 
-  /** In the workspace that the caller named, else in their folder's if the token has it, else in the token's first. */
   call(name: string, caller: Caller, method: MethodName, params: unknown): Promise<object> {
-    const { url, ca, sealedToken, workspaces } = this.require(name);
-    const here = this.library.places.viewpoint(caller).places[0].workspaces;
-    const workspace = caller.workspace ?? here.find((candidate) => workspaces.includes(candidate));
+    const remote = this.require(name);
+    const { url, ca, sealedToken } = remote;
+    const workspace = workspaceAt(remote, this.library, caller);
     const query = workspace === undefined ? '' : `?workspace_id=${encodeURIComponent(workspace)}`;
     return exchange(
       { name, url, ca, token: this.vault.open(sealedToken) },
@@ -71,6 +77,19 @@ export class Remotes {
         signal: caller.signal,
       },
     );
+  }
+
+  /** Watches follow the name, and would send their folders and keys to the other server unasked. */
+  private refuseIfWatched(name: string): void {
+    for (const kind of ['skills', 'mcp']) {
+      for (const { value } of this.library.store
+        .table<{ path: string; caller: Caller }>(`watches.${kind}`)
+        .getRange()) {
+        if (value.caller.remote?.normalize('NFC') !== name) continue;
+        const message = `${value.path} is still watched for another server that was called ${name}. Choose another name, or run \`skillgesture ${kind} unwatch\` on it first.`;
+        throw new SkillgestureError('INVALID_INPUT', message);
+      }
+    }
   }
 
   private require(name: string): StoredRemote {
@@ -84,6 +103,6 @@ export function unknownRemote(name: string): SkillgestureError {
   return new SkillgestureError('NOT_FOUND', `There is no remote "${name}". \`skillgesture remote list\` shows them.`);
 }
 
-function describe({ name, url, user, role, workspaces }: StoredRemote): RemoteInfo {
-  return { name, url, user, role, workspaces };
+function describe({ name, url, libraryId, user, role, workspaces }: StoredRemote): RemoteInfo {
+  return { name, url, libraryId, user, role, workspaces };
 }

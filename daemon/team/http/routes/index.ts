@@ -39,7 +39,7 @@ export const ROUTES: Route[] = [
     role: 'read',
     run({ holder }) {
       const { user, role, workspaces } = holder.token;
-      return json({ user, role, workspaces, version: BUILD.version });
+      return json({ user, role, workspaces, libraryId: holder.libraryId, version: BUILD.version });
     },
   },
   {
