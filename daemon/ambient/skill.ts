@@ -21,7 +21,7 @@ export interface AmbientSkill {
   problems: Problem[];
 }
 
-export function statIfThere(path: string): Stats | undefined {
+function statIfThere(path: string): Stats | undefined {
   try {
     return statSync(path, { throwIfNoEntry: false });
   } catch {

@@ -63,6 +63,6 @@ export async function loadFiles(view: SkillView, record: SkillRecord): Promise<L
   return loaded;
 }
 
-export function policyOf(view: SkillView, record: SkillRecord): LinkPolicy {
+function policyOf(view: SkillView, record: SkillRecord): LinkPolicy {
   return view.rootOf(record)?.policy ?? { checkout: record.fields.dir };
 }

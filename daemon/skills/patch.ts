@@ -10,7 +10,7 @@ import { folderOf, ownedBy } from './nodes.ts';
 import type { Subskill } from './table.ts';
 
 /** A file that does not say whether it is executable stays as the file that it replaces was. */
-export type SentFile = Omit<LoadedFile, 'executable'> & { executable?: boolean };
+type SentFile = Omit<LoadedFile, 'executable'> & { executable?: boolean };
 
 /** What a write says of one node. What it leaves out is kept. */
 export interface NodePatch {
