@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import type { Database } from 'lmdb';
+import type { CachedTable } from '../store/cached.ts';
 import { GLOBAL } from '../store/records.ts';
 import type { Store } from '../store/store.ts';
 import type { Place } from './precedence.ts';
@@ -9,7 +9,7 @@ import type { Place } from './precedence.ts';
  * not to a record, so it works on ambient records and never uncovers a shadowed one.
  */
 export class Switches extends EventEmitter<{ committed: [ref: string] }> {
-  private readonly table: Database<string[], string>;
+  private readonly table: CachedTable<string[]>;
 
   constructor(
     private readonly store: Store,
@@ -17,7 +17,7 @@ export class Switches extends EventEmitter<{ committed: [ref: string] }> {
   ) {
     super();
     this.setMaxListeners(0);
-    this.table = store.table(`${kind}.switches`);
+    this.table = store.cachedTable(`${kind}.switches`);
   }
 
   /** `GLOBAL` or the workspace that has the ref off. Over several places it is on while it is on in one. */
@@ -33,8 +33,7 @@ export class Switches extends EventEmitter<{ committed: [ref: string] }> {
   set(ref: string, workspaces: string[], enabled: boolean): void {
     const others = (this.table.get(ref) ?? []).filter((workspace) => !workspaces.includes(workspace));
     const off = enabled ? others : [...others, ...workspaces];
-    if (off.length > 0) this.table.putSync(ref, off);
-    else this.table.removeSync(ref);
+    this.table.set(ref, off.length > 0 ? off : undefined);
     this.store.afterCommit(() => this.emit('committed', ref));
   }
 }
