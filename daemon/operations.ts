@@ -35,7 +35,10 @@ export async function callHandler(
   return handlers[name](caller, parseParams<unknown>(method.params(), params ?? {}) as never);
 }
 
-/** Models and query strings send objects, arrays, numbers and booleans as JSON strings. Those are read as meant. */
+/**
+ * Models and query strings send objects, arrays, numbers and booleans as JSON strings, and `null` for a field
+ * that they leave out. Those are read as meant.
+ */
 export function parseParams<Parsed>(schema: z.ZodType<Parsed>, params: unknown): Parsed {
   const parsed = schema.safeParse(params);
   if (parsed.success) return parsed.data;
@@ -49,11 +52,12 @@ export function parseParams<Parsed>(schema: z.ZodType<Parsed>, params: unknown):
 
 function decodeInPlace(params: unknown, issue: z.core.$ZodIssue): boolean {
   const key = issue.path.at(-1);
-  if (issue.code !== 'invalid_type' || key === undefined) return false;
+  if (key === undefined) return false;
   type Holder = Record<PropertyKey, unknown>;
   const holder = issue.path.slice(0, -1).reduce((outer, step) => outer?.[step] as Holder, params as Holder | undefined);
   const value = holder?.[key];
-  const decoded = typeof value === 'string' ? parseJson(value) : undefined;
+  if (holder && value === null && typeof key === 'string' && !Array.isArray(holder)) return delete holder[key];
+  const decoded = typeof value === 'string' && issue.code === 'invalid_type' ? parseJson(value) : undefined;
   if (!holder || decoded === undefined || decoded === null || typeof decoded === 'string') return false;
   holder[key] = decoded;
   return true;

@@ -60,7 +60,7 @@ export function pageOfText(
   if (offset > text.length) {
     throw new SkillgestureError('INVALID_INPUT', `offset ${offset} is past the end, which is at ${text.length}.`);
   }
-  const fits = Math.max(maxChars !== undefined && Number.isFinite(room) ? LARGEST_PAGE_CHARS : room, 500);
+  const fits = Math.max((maxChars ?? 0) > LIMITS.resultChars && Number.isFinite(room) ? LARGEST_PAGE_CHARS : room, 500);
   let length = Math.min(text.length - offset, maxChars ?? fits, fits);
   // JSON spells a character with six at most, so a short text needs no measuring.
   while (length * 6 > fits) {

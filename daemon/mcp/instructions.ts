@@ -1,9 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import { DEFAULT_GROUP } from '../../protocol/ids.ts';
+import type { Caller } from '../caller.ts';
+import type { Library } from '../library.ts';
 import { shorten } from '../paging.ts';
 import { refOf } from '../registry/precedence.ts';
 import { bestTierFirst } from '../skills/offered.ts';
-import type { SeenSkill, SkillView } from '../skills/view.ts';
+import { type SeenSkill, SkillView } from '../skills/view.ts';
 
 /** With the tool list, this stays within the context budget of every profile. */
 const NAMED_BYTES = 1100;
@@ -11,14 +13,22 @@ const DESCRIPTION_CHARS = 70;
 /** Counting further would make an agent's start grow with the library. */
 const COUNTED_EXACTLY = 1000;
 
+/** Thousands of ambient skills take longer to read, and Codex leaves out a server that takes a second to answer. */
+const PATIENCE_MS = 600;
+
 const WHEN_TO_SEARCH =
   "This server holds the user's library of skills: tested instructions, scripts and conventions for particular tasks. Before you start a task, and whenever it turns to a new tool, format or domain, call skills_search with a description of it. If a result fits, read it with skill_read and follow it. No set-up call is needed.";
 
 const written = new LRUCache<string, string>({ max: 256 });
 
 /** Tells an agent when to search, names the project's skills and then others while there is room, and counts the rest. */
-export function instructionsFor(view: SkillView): string {
-  const { library, caller } = view;
+export async function instructionsFor(library: Library, caller: Caller): Promise<string> {
+  let timer: NodeJS.Timeout | undefined;
+  const patience = new Promise<undefined>((resolve) => {
+    timer = setTimeout(() => resolve(undefined), PATIENCE_MS);
+  });
+  const view = await Promise.race([SkillView.open(library, caller), patience]).finally(() => clearTimeout(timer));
+  if (!view) return WHEN_TO_SEARCH;
   const key = [
     library.store.generation,
     view.key,

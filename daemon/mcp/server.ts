@@ -9,9 +9,7 @@ const SERVER_INFO = { name: 'skillgesture', version: BUILD.version };
 
 /** The MCP server of one agent, for either era and any transport. Making one changes nothing in the library. */
 export async function createMcpServer(agent: AgentContext, { withInstructions = true } = {}): Promise<McpServer> {
-  const instructions = withInstructions
-    ? instructionsFor(await SkillView.open(agent.library, agent.caller))
-    : undefined;
+  const instructions = withInstructions ? await instructionsFor(agent.library, agent.caller) : undefined;
   const mcp = new McpServer(SERVER_INFO, { instructions, extensions: [skillsExtension(agent)] });
   // The SDK's own tool registry would answer bad arguments in plain text, not in the product's error form.
   mcp.server.registerCapabilities({ tools: {} });

@@ -13,11 +13,12 @@ import { deleteGroup, groupIn, setGroupEnabled, upsertGroup } from './group-edit
 import { nodeHistory } from './history.ts';
 import { listSkills } from './list.ts';
 import { getSkill, getSkillFile, readSkill } from './read.ts';
+import { saveSkill } from './save.ts';
 import { skillsStatus } from './status.ts';
 import { setSkillEnabled } from './switch.ts';
 import { skillTree } from './tree.ts';
 import { deleteSkill, restoreGroup, restoreSkill } from './undo.ts';
-import { saveSkill, upsertSkill, upsertSubskill } from './upsert.ts';
+import { upsertSkill, upsertSubskill } from './upsert.ts';
 import { SkillView } from './view.ts';
 import { linkWorkspace, listWorkspaces, shareWorkspace } from './workspaces.ts';
 

@@ -74,6 +74,11 @@ export function manageable(view: SkillView, address: Address, records: SkillReco
     .sort(comparePrecedence);
 }
 
+/** The record as the caller sees it. A folder skill that does not apply here ranks last. */
+export function wherever(view: SkillView, record: SkillRecord): SeenSkill {
+  return view.rank(record) ?? { record, tier: 4, places: view.viewpoint.places };
+}
+
 export function requireManaged(view: SkillView, address: Address): SeenSkill {
   const found = findManaged(view, address);
   if (found) return found;

@@ -1,11 +1,11 @@
 import { SkillgestureError } from '../../protocol/errors.ts';
-import type { SkillDocument } from '../folders/document.ts';
+import { parseSkillDocument, type SkillDocument } from '../folders/document.ts';
 import { checkSkillPath, isEntryPath, loadedFile } from '../folders/files.ts';
 import { decodeText } from '../folders/frontmatter.ts';
 import type { LoadedFile } from '../folders/types.ts';
 import type { Library } from '../library.ts';
 import type { Draft } from './draft.ts';
-import { headerEntry } from './header-fields.ts';
+import { hasHeader, headerEntry } from './header-fields.ts';
 import { folderOf, ownedBy } from './nodes.ts';
 import type { Subskill } from './table.ts';
 
@@ -23,6 +23,11 @@ export interface NodePatch {
   resources?: SentFile[];
   replacesResources?: boolean;
   removedPaths?: string[];
+}
+
+/** Markdown from a tool is stored whatever its first lines hold, as they may be no frontmatter at all. */
+export async function documentOf(markdown: string | undefined): Promise<SkillDocument | undefined> {
+  return markdown && hasHeader(markdown) ? parseSkillDocument(markdown).catch(() => undefined) : undefined;
 }
 
 export function blankDraft(title: string): Draft {

@@ -51,7 +51,7 @@ test('bad arguments get a coded error that names the field, and store nothing', 
   expect(await agent.ok('skill_tree')).toMatchObject({ catalogRevision: 0, groups: [] });
 });
 
-test('objects, arrays, numbers and booleans may arrive as JSON strings', async () => {
+test('objects, arrays, numbers and booleans may arrive as JSON strings, and absent fields as null', async () => {
   const agent = await sandbox().agent();
   const data = {
     ...SKILL,
@@ -60,7 +60,7 @@ test('objects, arrays, numbers and booleans may arrive as JSON strings', async (
     resources: JSON.stringify([{ path: 'a', content: '{"kept":"as text"}' }]),
   };
   await agent.ok('skill_manage', { action: 'skill.upsert', data: JSON.stringify(data) });
-  expect((await agent.ok('skill_read', { ref: 'probe', maxChars: '1' })).markdown).toBe('4');
+  expect((await agent.ok('skill_read', { ref: 'probe', subskillId: null, maxChars: '1' })).markdown).toBe('4');
   expect((await agent.ok('skill_read', { ref: 'probe', resourcePath: 'a' })).resource.content).toBe(
     '{"kept":"as text"}',
   );

@@ -153,5 +153,6 @@ test('no result passes 32,000 characters, and the pages add up', async () => {
   ).toHaveLength(601);
   const parts = await pages('skills_get_file', { name: 'big', path: 'data.bin' }, 'offset', 'nextOffset');
   expect(Buffer.concat(parts.map((page) => Buffer.from(page.file.content, 'base64'))).equals(binary)).toBe(true);
+  await pages('skill_read', { ref: 'big', maxChars: 25_000 }, 'offset', 'nextOffset');
   expect((await agent.ok('skill_read', { ref: 'big', maxChars: 1_000_000 })).markdown).toBe(files['big/SKILL.md']);
 });
