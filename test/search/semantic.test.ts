@@ -156,6 +156,11 @@ describe('an endpoint', () => {
     ['never answers', () => true],
     ['drops the connection', (response) => response.destroy()],
     ['fails', (response) => response.writeHead(500).end('out of memory')],
+    ['refuses every text', (response) => response.writeHead(400).end('no model is loaded')],
+    [
+      'answers zeros',
+      (response, input) => response.end(JSON.stringify({ data: input.map(() => ({ embedding: [0, 0, 0, 0] })) })),
+    ],
     ['answers nonsense', (response) => response.end('<html>')],
   ])('that %s leaves search lexical', async (_, fault) => {
     const [{ box, agent, search, useEndpoint }, api] = [await library(), await endpoint()];
@@ -166,13 +171,13 @@ describe('an endpoint', () => {
     await box.cli(['stop']);
   });
 
-  test('that comes back is used again, for what was written meanwhile too', async () => {
+  test.each([503, 400])('that comes back from %i is used again, for what was written meanwhile too', async (status) => {
     const [{ box, agent, search, useEndpoint }, api] = [await library(), await endpoint()];
     await useEndpoint(api);
-    api.fault = (response) => response.writeHead(503).end('loading');
+    api.fault = (response) => response.writeHead(status).end('loading');
     await save(agent, 'motor', 'Oil the engine');
     await search('oil');
-    expect((await box.run(['status'])).stdout).toMatch(/answered 503: loading/);
+    expect((await box.run(['status'])).stdout).toContain(`answered ${status}: loading`);
     api.fault = undefined;
     await expect.poll(() => search('automobile'), SOON).toEqual(['hybrid', 'garage', 'motor']);
   });

@@ -11,6 +11,7 @@ export interface Endpoint {
 const TIMEOUT_SECONDS = 30;
 /** Statuses that blame the texts rather than the endpoint. */
 const REFUSED_INPUT = new Set([400, 413, 422]);
+const PROBE = 'test';
 const LONGEST_REASON = 200;
 
 const Reply = z.object({
@@ -48,7 +49,6 @@ export function openEndpoint({ url: given, model, apiKey }: Endpoint): Embedder 
   }
   const secrets = [apiKey ?? '', ...url.searchParams.values()].filter((secret) => secret !== '');
   const underWay = new Set<AbortController>();
-  let hasAnswered = false;
 
   function failure(reason: string): SkillgestureError {
     const scrubbed = secrets.reduce((text, secret) => text.replaceAll(secret, '***'), reason);
@@ -83,7 +83,8 @@ export function openEndpoint({ url: given, model, apiKey }: Endpoint): Embedder 
     try {
       const { data } = Reply.parse(JSON.parse(text));
       const ordered = data.sort((one, other) => (one.index ?? 0) - (other.index ?? 0));
-      if (ordered.length === expected) return ordered.map(({ embedding }) => Float32Array.from(embedding));
+      const isWhole = ordered.length === expected && ordered.every(({ embedding }) => embedding.some(Boolean));
+      if (isWhole) return ordered.map(({ embedding }) => Float32Array.from(embedding));
     } catch {
       // Reported below, without the parser's quotation of the reply.
     }
@@ -94,14 +95,12 @@ export function openEndpoint({ url: given, model, apiKey }: Endpoint): Embedder 
 
   async function embed(texts: string[]): Promise<Float32Array[]> {
     const { status, text } = await post(texts);
-    if (status === 200) {
-      const vectors = vectorsIn(text, texts.length);
-      hasAnswered = true;
-      return vectors;
-    }
+    if (status === 200) return vectorsIn(text, texts.length);
     // Servers quote parts of a key that they refuse, so their words are left out.
     if (status === 401 || status === 403) throw failure(`refused the key (${status}). Pass one with --api-key-env.`);
-    if (!REFUSED_INPUT.has(status) || !hasAnswered) throw failure(`answered ${status}: ${text}`);
+    if (!REFUSED_INPUT.has(status)) throw failure(`answered ${status}: ${text}`);
+    // A refused text is never sent again, and some servers refuse every text while their model is not loaded.
+    if ((await post([PROBE])).status !== 200) throw failure(`answered ${status}: ${text}`);
     // One text that is too long, or a batch that is too large, must not keep the rest from being embedded.
     if (texts.length === 1) return [new Float32Array(0)];
     const half = texts.length >>> 1;

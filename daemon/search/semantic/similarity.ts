@@ -57,6 +57,8 @@ export class Similarity {
   private filling?: Promise<void>;
   private saving: Promise<void> = Promise.resolve();
   private indexChanged = false;
+  /** The filling that a search has waited for in vain. No other search waits for it. */
+  private overdue?: Promise<void>;
   private restUntil = 0;
   private retryMs = REST_MS;
   private retryTimer?: NodeJS.Timeout;
@@ -87,7 +89,11 @@ export class Similarity {
       return undefined;
     }
     if (this.retryTimer) this.fillSoon();
-    if (this.filling && this.backlog <= SMALL_BACKLOG) await within(Math.max(0, deadline - Date.now()), this.filling);
+    const { filling } = this;
+    if (filling && filling !== this.overdue && this.backlog <= SMALL_BACKLOG) {
+      await within(Math.max(0, deadline - Date.now()), filling);
+      this.overdue = filling;
+    }
     const unrelated = UNRELATED.flatMap((sentence) => this.vectors.get(hashText(sentence)) ?? []);
     if (unrelated.length === 0) return undefined;
     const floor = Math.max(0, unrelated.reduce((sum, vector) => sum + cosine(query, vector), 0) / unrelated.length);
