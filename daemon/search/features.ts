@@ -1,6 +1,7 @@
 import { toId } from '../../protocol/ids.ts';
 import type { Steps } from './steps.ts';
-import { type Word, wordsOf } from './words.ts';
+import { Tally } from './tally.ts';
+import { codeOf, hashesOf, hashText, type Word, wordsOf } from './words.ts';
 
 export interface SearchText {
   /** What the document is called. A query that is one of these puts it first. */
@@ -13,23 +14,23 @@ export interface SearchText {
 
 export interface Analysis {
   /** How strongly the document has each feature, from 0 to 1. */
-  features: Map<string, number>;
+  features: Tally;
   /** The codes of its first words, in order, for finding phrases. */
   sequence: Uint16Array;
   /** How much of the sequence is name and description. */
   headLength: number;
 }
 
-/** The kinds of key in the index. A bare stem is the word anywhere in the document. */
+/** The kinds of key in the index. A word's own `hash` stands for the word anywhere in the document. */
 export const FEATURE = {
   /** The stem, in the name or description. */
-  head: (stem: string): string => `^${stem}`,
+  head: (stem: string): number => hashText(`^${stem}`),
   /** The very spelling, in the name or description. A typo is corrected to one of these first. */
-  form: (form: string): string => `=${form}`,
+  form: (form: string): number => hashText(`=${form}`),
   /** The start of a word in the name, or one ideograph of the name or description. */
-  part: (part: string): string => `<${part}`,
-  name: (name: string): string => `@${toId(name)}`,
-  ref: (ref: string): string => `/${ref.split('/').map(toId).join('/')}`,
+  part: (part: string): number => hashText(`<${part}`),
+  name: (name: string): number => hashText(`@${toId(name)}`),
+  ref: (ref: string): number => hashText(`/${ref.split('/').map(toId).join('/')}`),
 };
 
 /**
@@ -44,9 +45,8 @@ const HEAD_SATURATION = 1.2;
 /** Of a head feature, the part that goes to how much of the name the word is. */
 const NAME_SHARE = 2 / 3;
 
-export const FEATURES_PER_STEP = 2000;
 const SHORTEST_PART = 4;
-const LONGEST_SEQUENCE = 4096;
+const LONGEST_SEQUENCE = 2048;
 const PASSAGE = /.{1,2000}\S{0,64}/gs;
 const IDEOGRAPH = /\p{sc=Han}/gu;
 
@@ -56,19 +56,15 @@ function lengthNorm(field: typeof BODY, length: number): number {
   return 1 - field.lengthEffect + (field.lengthEffect * length) / field.typicalLength;
 }
 
-function tally(counts: Map<string, number>, words: Word[], amount: number): void {
-  for (const { stem } of words) counts.set(stem, (counts.get(stem) ?? 0) + amount);
+function tally(counts: Tally, words: Word[], amount: number): void {
+  for (const { hash } of words) counts.add(hash, amount);
 }
 
-function extendSequence(codes: number[], words: Word[]): void {
-  for (const { code } of words.slice(0, LONGEST_SEQUENCE - codes.length)) codes.push(code);
-}
-
-function addHeadFeatures(features: Map<string, number>, name: Word[], description: Word[]): void {
-  const counts = new Map<string, number>();
-  tally(counts, name, 1 / lengthNorm(NAME, name.length));
-  tally(counts, description, 1 / lengthNorm(DESCRIPTION, description.length));
-  const nameStems = new Set(name.map((word) => word.stem));
+function addHeadFeatures(features: Tally, name: Word[], description: Word[]): void {
+  const counts = new Map(name.map(({ stem }) => [stem, 1 / lengthNorm(NAME, name.length)]));
+  const nameStems = new Set(counts.keys());
+  const once = 1 / lengthNorm(DESCRIPTION, description.length);
+  for (const { stem } of description) counts.set(stem, (counts.get(stem) ?? 0) + once);
   for (const { stem, form, fragment } of [...name, ...description]) {
     const strength = saturate(counts.get(stem) ?? 0, HEAD_SATURATION);
     const ofName = nameStems.has(stem) ? 1 / nameStems.size : 0;
@@ -83,6 +79,17 @@ function addHeadFeatures(features: Map<string, number>, name: Word[], descriptio
   }
 }
 
+function addPassage(counts: Tally, codes: number[], hashes: number[]): void {
+  for (let at = 0; at < hashes.length; at++) {
+    counts.add(hashes[at] as number, 1);
+    if (codes.length < LONGEST_SEQUENCE) codes.push(codeOf(hashes[at] as number));
+  }
+}
+
+function saturateCounts({ values, size }: Tally, norm: number): void {
+  for (let at = 0; at < size; at++) values[at] = saturate((values[at] as number) / norm, SATURATION);
+}
+
 /** An id and a title mostly say the same thing, which must not count twice. */
 function nameWords(names: string[]): Word[] {
   return [...new Map(names.flatMap(wordsOf).map((word) => [word.stem, word])).values()];
@@ -92,29 +99,23 @@ export function* analyse(text: SearchText): Steps<Analysis> {
   const name = nameWords(text.names);
   const [lead = ''] = text.description.match(PASSAGE) ?? [];
   const description = wordsOf(lead);
-  const codes: number[] = [];
-  extendSequence(codes, [...name, ...description]);
+  const codes = [...name, ...description].map(({ hash }) => codeOf(hash));
   const headLength = codes.length;
 
-  const features = new Map<string, number>();
+  const features = new Tally();
   let bodyLength = 0;
   // What a description says after its first passage counts as body.
   for (const [passage] of `${text.description.slice(lead.length)}\n${text.body}`.matchAll(PASSAGE)) {
-    const words = wordsOf(passage);
-    tally(features, words, 1);
-    bodyLength += words.length;
-    extendSequence(codes, words);
+    const hashes = hashesOf(passage);
+    addPassage(features, codes, hashes);
+    bodyLength += hashes.length;
     yield;
   }
 
   const bodyNorm = lengthNorm(BODY, bodyLength);
   tally(features, name, (bodyNorm * NAME.weight) / lengthNorm(NAME, name.length));
   tally(features, description, (bodyNorm * DESCRIPTION.weight) / lengthNorm(DESCRIPTION, description.length));
-  let done = 0;
-  for (const [stem, count] of features) {
-    features.set(stem, saturate(count / bodyNorm, SATURATION));
-    if (++done % FEATURES_PER_STEP === 0) yield;
-  }
+  saturateCounts(features, bodyNorm);
   addHeadFeatures(features, name, description);
   for (const exact of text.names) features.set(FEATURE.name(exact), 1);
   features.set(FEATURE.ref(text.ref), 1);

@@ -5,7 +5,7 @@ export class BestFirst {
   /** Takes over `heap`. The score of document `d` is `totals[2d]`. */
   constructor(
     private readonly heap: Uint32Array,
-    private readonly totals: Float32Array,
+    private readonly totals: Int32Array,
   ) {
     this.size = heap.length;
     for (let at = (this.size >>> 1) - 1; at >= 0; at--) this.sink(at, heap[at] as number);

@@ -1,27 +1,37 @@
 import type { Steps } from './steps.ts';
-import { hashText } from './words.ts';
 
-const PAGE_BITS = 17;
-const PAGE_WORDS = 1 << PAGE_BITS;
-const CHUNK_HEADER = 2;
-const LONGEST_CHUNK = 254;
+const PAGE_BITS = 18;
+const PAGE_UNITS = 1 << PAGE_BITS;
+const IN_PAGE = PAGE_UNITS - 1;
+/** A chunk's header. The address of the previous chunk takes two units. */
+const [PREVIOUS, CAPACITY, USED, CHUNK_HEADER] = [0, 2, 3, 4];
+const LONGEST_CHUNK = 1020;
+/** A slot's entry in `lists`. */
+const [NEWEST_CHUNK, NEWEST_DOCUMENT, LENGTH, LIST_FIELDS] = [0, 1, 2, 3];
 const STRONGEST = 255;
+const LONGEST_GAP = 255;
+const LONGEST_SKIP = 0xff00;
 const MOST_LOAD = 0.7;
 const SLOTS_PER_STEP = 8192;
+
+/** What stands for 1 in totals, which are whole numbers. The longest query stays far from overflowing them. */
+export const POINT = 1 << 15;
 
 export interface PostingsState {
   /** An open-addressed table of feature hashes; 0 is a free slot. */
   keys: Float64Array;
-  /** For each slot, the address of its list's newest chunk. */
-  tails: Uint32Array;
-  lengths: Uint32Array;
-  pages: Uint32Array[];
+  /** For each slot, where its list ends and how long it is. */
+  lists: Uint32Array;
+  pages: Uint16Array[];
   features: number;
   nextAddress: number;
 }
 
-function emptyTable(slots: number): Pick<PostingsState, 'keys' | 'tails' | 'lengths'> {
-  return { keys: new Float64Array(slots), tails: new Uint32Array(slots), lengths: new Uint32Array(slots) };
+/** Reads the units from `start` to `end`, whose newest is of `document`, and gives the document before them. */
+type ChunkReader = (page: Uint16Array, start: number, end: number, document: number) => number;
+
+function emptyTable(slots: number): Pick<PostingsState, 'keys' | 'lists'> {
+  return { keys: new Float64Array(slots), lists: new Uint32Array(slots * LIST_FIELDS) };
 }
 
 function slotOf(keys: Float64Array, key: number): number {
@@ -33,25 +43,26 @@ function slotOf(keys: Float64Array, key: number): number {
 
 /**
  * For each feature, the documents that have it, in a few large typed arrays that the garbage collector never walks.
- * A list is a chain of chunks, `[previous chunk, capacity << 16 | used, ...postings]`, so adding never moves or merges
- * anything. A posting is `document << 8 | strength`.
+ * A list is a chain of chunks, each filled from its end, so adding never moves anything and reading goes from the
+ * newest document to the oldest. A search waits mostly for memory, so a posting is 16 bits:
+ * `gap to the document before << 8 | strength`. A unit with no strength is the rest of a longer gap.
  */
 export class Postings {
   // Address 0 ends a chain, so no chunk lives there.
   constructor(readonly state: PostingsState = { ...emptyTable(1024), pages: [], features: 0, nextAddress: 1 }) {}
 
   /** The feature's list, valid until the next change. A feature that no document has gives an empty list. */
-  find(feature: string): number {
-    return slotOf(this.state.keys, hashText(feature));
+  find(feature: number): number {
+    return slotOf(this.state.keys, feature);
   }
 
   lengthOf(list: number): number {
-    return this.state.lengths[list] as number;
+    return this.state.lists[list * LIST_FIELDS + LENGTH] as number;
   }
 
   /** Makes room for this many new features. It must come before they are added. */
   *reserve(count: number): Steps {
-    const { keys, tails, lengths, features } = this.state;
+    const { keys, lists, features } = this.state;
     const needed = (features + count) / MOST_LOAD;
     if (needed <= keys.length) return;
     const grown = emptyTable(2 ** Math.ceil(Math.log2(needed)));
@@ -61,119 +72,164 @@ export class Postings {
       if (key === 0) continue;
       const slot = slotOf(grown.keys, key);
       grown.keys[slot] = key;
-      grown.tails[slot] = tails[old] as number;
-      grown.lengths[slot] = lengths[old] as number;
+      for (let field = 0; field < LIST_FIELDS; field++) {
+        grown.lists[slot * LIST_FIELDS + field] = lists[old * LIST_FIELDS + field] as number;
+      }
     }
     Object.assign(this.state, grown);
   }
 
-  add(feature: string, document: number, strength: number): void {
-    this.append(hashText(feature), (document << 8) | Math.ceil(strength * STRONGEST));
+  /** Documents must come in rising order, and strengths be above 0 and at most 1. */
+  add(document: number, features: Float64Array, strengths: Float64Array): void {
+    for (let at = 0; at < features.length; at++) {
+      this.append(features[at] as number, document, Math.ceil((strengths[at] as number) * STRONGEST));
+    }
   }
 
   /** How many of the list's documents are 1 in the mask. */
   count(list: number, mask: Uint8Array): number {
     let count = 0;
-    this.eachChunk(list, (page, start, end) => {
-      for (let i = start; i < end; i++) count += mask[(page[i] as number) >>> 8] as number;
+    this.eachPosting(list, (document) => {
+      count += mask[document] as number;
     });
     return count;
   }
 
   documentsOf(list: number): number[] {
     const documents: number[] = [];
-    this.eachChunk(list, (page, start, end) => {
-      for (let i = start; i < end; i++) documents.push((page[i] as number) >>> 8);
-    });
+    this.eachPosting(list, (document) => documents.push(document));
     return documents;
   }
 
   /** For each document `d` of the list, adds `weight` times its strength to `totals[2d]` and `evidence` to `totals[2d + 1]`. */
-  accumulate(list: number, weight: number, evidence: number, totals: Float32Array): void {
-    this.eachChunk(list, (page, start, end) => addChunk(page, start, end, weight / STRONGEST, evidence, totals));
+  accumulate(list: number, weight: number, evidence: number, totals: Int32Array): void {
+    const [points, proof] = [Math.ceil((weight * POINT) / STRONGEST) | 0, Math.ceil(evidence * POINT) | 0];
+    this.eachChunk(list, (page, start, end, document) => addChunk(page, start, end, document, points, proof, totals));
   }
 
-  /** A copy in which document `d` is `numbers[d]`, or is left out if that is negative. */
+  /** A copy in which document `d` is `numbers[d]`, or is left out if that is negative. The order must be kept. */
   *renumbered(numbers: Int32Array): Steps<Postings> {
     const copy = new Postings();
     Object.assign(copy.state, emptyTable(this.state.keys.length));
     for (const [list, key] of this.state.keys.entries()) {
       if (key === 0) continue;
-      this.eachChunk(list, (page, start, end) => {
-        for (let i = start; i < end; i++) {
-          const posting = page[i] as number;
-          const document = numbers[posting >>> 8] as number;
-          if (document >= 0) copy.append(key, (document << 8) | (posting & STRONGEST));
-        }
+      const kept: number[] = [];
+      this.eachPosting(list, (old, strength) => {
+        const document = numbers[old] as number;
+        if (document >= 0) kept.push(strength, document);
       });
+      while (kept.length > 0) copy.append(key, kept.pop() as number, kept.pop() as number);
       yield;
     }
     return copy;
   }
 
-  private eachChunk(list: number, visit: (page: Uint32Array, start: number, end: number) => void): void {
-    for (let address = this.state.tails[list] as number; address !== 0; ) {
+  private eachPosting(list: number, visit: (document: number, strength: number) => void): void {
+    this.eachChunk(list, (page, start, end, newest) => {
+      let document = newest;
+      for (let i = start; i < end; i++) {
+        const unit = page[i] as number;
+        const strength = unit & STRONGEST;
+        if (strength !== 0) visit(document, strength);
+        document -= strength === 0 ? unit : unit >>> 8;
+      }
+      return document;
+    });
+  }
+
+  private eachChunk(list: number, read: ChunkReader): void {
+    const { lists } = this.state;
+    let document = (lists[list * LIST_FIELDS + NEWEST_DOCUMENT] as number) | 0;
+    for (let address = lists[list * LIST_FIELDS + NEWEST_CHUNK] as number; address !== 0; ) {
       const page = this.pageOf(address);
-      const at = address % PAGE_WORDS;
-      visit(page, at + CHUNK_HEADER, at + CHUNK_HEADER + ((page[at + 1] as number) & 0xffff));
-      address = page[at] as number;
+      const at = address & IN_PAGE;
+      const end = at + CHUNK_HEADER + (page[at + CAPACITY] as number);
+      document = read(page, end - (page[at + USED] as number), end, document);
+      address = ((page[at + PREVIOUS] as number) << 16) | (page[at + PREVIOUS + 1] as number);
     }
   }
 
-  private pageOf(address: number): Uint32Array {
-    return this.state.pages[address >>> PAGE_BITS] as Uint32Array;
+  private pageOf(address: number): Uint16Array {
+    return this.state.pages[address >>> PAGE_BITS] as Uint16Array;
   }
 
-  private append(key: number, posting: number): void {
-    const { state } = this;
-    const list = slotOf(state.keys, key);
-    const length = this.lengthOf(list);
-    if (length === 0) {
-      state.keys[list] = key;
-      state.features++;
+  private append(key: number, document: number, strength: number): void {
+    const { keys, lists } = this.state;
+    const slot = slotOf(keys, key);
+    const entry = slot * LIST_FIELDS;
+    if (keys[slot] === 0) {
+      keys[slot] = key;
+      this.state.features++;
+      lists[entry + NEWEST_DOCUMENT] = document;
+      this.addChunkTo(entry);
     }
-    let address = state.tails[list] as number;
-    let sizes = length === 0 ? 0 : (this.pageOf(address)[(address % PAGE_WORDS) + 1] as number);
-    if (sizes >>> 16 === (sizes & 0xffff)) {
-      const capacity = Math.min(LONGEST_CHUNK, 2 + (length >>> 1));
-      address = this.newChunk(address, capacity);
-      state.tails[list] = address;
-      sizes = capacity << 16;
+    let gap = document - (lists[entry + NEWEST_DOCUMENT] as number);
+    while (gap > LONGEST_GAP) {
+      const skip = Math.min(LONGEST_SKIP, gap & ~LONGEST_GAP);
+      this.appendUnit(entry, skip);
+      gap -= skip;
     }
+    this.appendUnit(entry, (gap << 8) | strength);
+    lists[entry + NEWEST_DOCUMENT] = document;
+    (lists[entry + LENGTH] as number)++;
+  }
+
+  private appendUnit(entry: number, unit: number): void {
+    const address = this.state.lists[entry + NEWEST_CHUNK] as number;
     const page = this.pageOf(address);
-    const at = address % PAGE_WORDS;
-    page[at + CHUNK_HEADER + (sizes & 0xffff)] = posting;
-    page[at + 1] = sizes + 1;
-    state.lengths[list] = length + 1;
+    const at = address & IN_PAGE;
+    const free = (page[at + CAPACITY] as number) - (page[at + USED] as number);
+    if (free === 0) {
+      this.addChunkTo(entry);
+      this.appendUnit(entry, unit);
+      return;
+    }
+    page[at + CHUNK_HEADER + free - 1] = unit;
+    (page[at + USED] as number)++;
   }
 
-  private newChunk(previous: number, capacity: number): number {
+  private addChunkTo(entry: number): void {
     const { state } = this;
-    const pagesEnd = state.pages.length * PAGE_WORDS;
+    const length = state.lists[entry + LENGTH] as number;
+    const capacity = length === 0 ? 1 : Math.min(LONGEST_CHUNK, 8 + (length >>> 1));
+    const pagesEnd = state.pages.length * PAGE_UNITS;
     if (state.nextAddress + CHUNK_HEADER + capacity > pagesEnd) {
-      state.pages.push(new Uint32Array(PAGE_WORDS));
+      state.pages.push(new Uint16Array(PAGE_UNITS));
       state.nextAddress = Math.max(state.nextAddress, pagesEnd);
     }
-    const address = state.nextAddress;
+    const page = this.pageOf(state.nextAddress);
+    const at = state.nextAddress & IN_PAGE;
+    const previous = state.lists[entry + NEWEST_CHUNK] as number;
+    page[at + PREVIOUS] = previous >>> 16;
+    page[at + PREVIOUS + 1] = previous & 0xffff;
+    page[at + CAPACITY] = capacity;
+    state.lists[entry + NEWEST_CHUNK] = state.nextAddress;
     state.nextAddress += CHUNK_HEADER + capacity;
-    this.pageOf(address)[address % PAGE_WORDS] = previous;
-    return address;
   }
 }
 
-/** The innermost loop of a search, kept free of captured variables so that they stay in registers. */
+/** The innermost loop of a search. It names no outer constant, since a bundle makes each a variable to load and check. */
 function addChunk(
-  page: Uint32Array,
+  page: Uint16Array,
   start: number,
   end: number,
-  unit: number,
+  newest: number,
+  points: number,
   evidence: number,
-  totals: Float32Array,
-): void {
+  totals: Int32Array,
+): number {
+  let document = newest | 0;
   for (let i = start; i < end; i++) {
-    const posting = page[i] as number;
-    const at = (posting >>> 8) * 2;
-    (totals[at] as number) += unit * (posting & STRONGEST);
-    (totals[at + 1] as number) += evidence;
+    const unit = page[i] as number;
+    const strength = unit & 0xff;
+    if (strength === 0) {
+      document = (document - unit) | 0;
+      continue;
+    }
+    const at = document << 1;
+    totals[at] = ((totals[at] as number) + Math.imul(points, strength)) | 0;
+    totals[at | 1] = ((totals[at | 1] as number) + evidence) | 0;
+    document = (document - (unit >>> 8)) | 0;
   }
+  return document;
 }

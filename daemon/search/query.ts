@@ -1,7 +1,8 @@
+import { joinCompound, splitCompound } from './compounds.ts';
 import { FEATURE } from './features.ts';
 import type { View } from './text-index.ts';
 import { correct, isDistinctive } from './typos.ts';
-import { type Word, wordsOf } from './words.ts';
+import { codeOf, type Word, wordsOf } from './words.ts';
 
 /** One postings list to add up. */
 interface Clause {
@@ -17,6 +18,8 @@ export interface Query {
   clauses: Clause[];
   /** The evidence that a result needs: above 0, and at most 1. */
   enough: number;
+  /** Whether it is long enough to ask for several things, of which a skill may serve only one. */
+  hasSeveralNeeds: boolean;
   /** The weight of each pair of neighbouring words, by `pairCode`. */
   pairs: Map<number, number>;
 }
@@ -24,8 +27,10 @@ export interface Query {
 const WEIGHT = { head: 0.75, form: 0.1, part: 0.2, pair: 1.8, corrected: 0.7 };
 /** People say what they want first and add details later: the first word counts double, this one half as much again. */
 const LEAD_WORDS = 20;
+const SEVERAL_NEEDS_WORDS = 5;
 const MOST_CHARACTERS = 10_000;
 const MOST_WORDS = 1000;
+const MOST_WORDS_TO_JOIN = 8;
 const MOST_CORRECTIONS = 4;
 /** A match in the body alone must cover this much of the query, or as much as this many words that no skill has. */
 const ENOUGH_SHARE = 0.55;
@@ -39,7 +44,7 @@ const BUDGET = { base: 3, perClause: 0.02, most: 8 };
 const SMALLEST_BUDGET = 20_000;
 
 export function pairCode(first: number, second: number): number {
-  return (first * 16_381 + second) | 0;
+  return (Math.imul(first, 16_381) + second) | 0;
 }
 
 const emphasisAt = (position: number): number => 1 + LEAD_WORDS / (LEAD_WORDS + position);
@@ -50,24 +55,33 @@ interface Term {
   corrected: boolean;
 }
 
-function termsOf(text: string, view: View): Term[] {
-  const isKnown = (feature: string): boolean => view.count(view.index.postings.find(feature)) > 0;
+function termsOf(words: Word[], view: View): Term[] {
+  const isKnown = (feature: number): boolean => view.countOf(feature) > 0;
   let attempts = 0;
-  return wordsOf(text.slice(0, MOST_CHARACTERS))
-    .slice(0, MOST_WORDS)
-    .map((word, position) => {
-      const suspect = !word.fragment && !isKnown(word.stem) && !isKnown(FEATURE.part(word.form));
-      const correction = suspect && attempts++ < MOST_CORRECTIONS ? correct(word, view) : undefined;
-      return { word: correction ?? word, position, corrected: correction !== undefined };
-    });
+  return words.flatMap((word, position) => {
+    const suspect = !word.fragment && !isKnown(word.hash) && !isKnown(FEATURE.part(word.form));
+    if (!suspect || attempts++ >= MOST_CORRECTIONS) return { word, position, corrected: false };
+    const correction = correct(word, view);
+    if (correction) return { word: correction, position, corrected: true };
+    return (splitCompound(word, view) ?? [word]).map((part) => ({ word: part, position, corrected: false }));
+  });
+}
+
+/** In a longer query, other words find the skill, and two neighbours often make a word only by chance. */
+function joinedTerms(words: Word[], view: View): Term[] {
+  if (words.length > MOST_WORDS_TO_JOIN) return [];
+  return words.slice(1).flatMap((second, position) => {
+    const word = joinCompound(words[position] as Word, second, view);
+    return word ? [{ word, position, corrected: true }] : [];
+  });
 }
 
 function pairsOf(terms: Term[]): Map<number, number> {
   const pairs = new Map<number, number>();
-  for (const { word, position } of terms) {
-    const next = terms[position + 1]?.word;
+  for (const [at, { word, position }] of terms.entries()) {
+    const next = terms[at + 1]?.word;
     if (!next || next.stem === word.stem) continue;
-    const code = pairCode(word.code, next.code);
+    const code = pairCode(codeOf(word.hash), codeOf(next.hash));
     if (!pairs.has(code)) pairs.set(code, WEIGHT.pair * emphasisAt(position));
   }
   return pairs;
@@ -75,24 +89,24 @@ function pairsOf(terms: Term[]): Map<number, number> {
 
 const rarity = (count: number, among: number): number => Math.log(1 + (among - count + 0.5) / (count + 0.5));
 
-/** Each distinct word with its evidence. */
-function withEvidence(terms: Term[], view: View): [Term, number][] {
+/** Each distinct word with its evidence. A joined word says again what its halves do, so it asks for no more. */
+function withEvidence(terms: Term[], joined: Term[], view: View): [Term, number][] {
   const distinct = new Map<string, Term>();
-  for (const term of terms) if (!distinct.has(term.word.stem)) distinct.set(term.word.stem, term);
+  for (const term of [...terms, ...joined]) if (!distinct.has(term.word.stem)) distinct.set(term.word.stem, term);
   const among = view.size + IMAGINED_DOCUMENTS;
   const rarest = rarity(1, among);
   const masses = [...distinct.values()].map((term): [Term, number] => {
-    const count = view.count(view.index.postings.find(term.word.stem));
+    const count = view.countOf(term.word.hash);
     if (count > 0) return [term, rarity(count, among)];
     // An unknown fragment is mostly the end of one word and the start of the next.
     return [term, term.word.fragment && term.word.form.length > 1 ? rarest / 3 : rarest];
   });
-  const total = masses.reduce((sum, [, mass]) => sum + mass, 0);
+  const total = masses.reduce((sum, [term, mass]) => sum + (joined.includes(term) ? 0 : mass), 0);
   const enough = Math.min(ENOUGH_SHARE * total, ENOUGH_RARE_WORDS * rarest);
   return masses.map(([term, mass]) => [term, mass / enough]);
 }
 
-function withinBudget(all: Clause[], view: View): Omit<Query, 'pairs'> {
+function withinBudget(all: Clause[], view: View): Pick<Query, 'clauses' | 'enough'> {
   const perDocument = Math.min(BUDGET.most, BUDGET.base + BUDGET.perClause * all.length);
   let budget = Math.max(SMALLEST_BUDGET, perDocument * view.size);
   const clauses: Clause[] = [];
@@ -107,17 +121,18 @@ function withinBudget(all: Clause[], view: View): Omit<Query, 'pairs'> {
 }
 
 export function parseQuery(text: string, view: View): Query {
-  const terms = termsOf(text, view);
-  const weighed = withEvidence(terms, view);
+  const words = wordsOf(text.slice(0, MOST_CHARACTERS)).slice(0, MOST_WORDS);
+  const terms = termsOf(words, view);
+  const weighed = withEvidence(terms, joinedTerms(words, view), view);
   const clauses: Clause[] = [];
   for (const [{ word, position, corrected }, share] of weighed) {
     const emphasis = emphasisAt(position) * (corrected ? WEIGHT.corrected : 1);
-    const add = (feature: string, weight: number, evidence: number): void => {
+    const add = (feature: number, weight: number, evidence: number): void => {
       const list = view.index.postings.find(feature);
       const count = view.count(list);
       if (count > 0) clauses.push({ list, count, weight: weight * emphasis * rarity(count, view.size), evidence });
     };
-    add(word.stem, 1, share);
+    add(word.hash, 1, share);
     // A short word's correction is a guess, so by itself it does not make a result of a longer query.
     const headShare =
       corrected && !isDistinctive(word) ? share / 4 : HEAD_EVIDENCE * Math.max(share, 1 / weighed.length);
@@ -125,5 +140,9 @@ export function parseQuery(text: string, view: View): Query {
     add(FEATURE.form(word.form), WEIGHT.form, 0);
     add(FEATURE.part(word.form), WEIGHT.part, share);
   }
-  return { ...withinBudget(clauses, view), pairs: pairsOf(terms) };
+  return {
+    ...withinBudget(clauses, view),
+    hasSeveralNeeds: weighed.length >= SEVERAL_NEEDS_WORDS,
+    pairs: pairsOf(terms),
+  };
 }

@@ -8,11 +8,11 @@ const DOCUMENTS_PER_FRAME = 200;
 type Outline = Pick<PostingsState, 'features' | 'nextAddress'> & { pages: number };
 type SavedDocument = Omit<IndexedDocument, 'sequence'> & { sequence: number };
 
-/** The outline, the table's three arrays, the pages, and then each batch of documents followed by their sequences. */
+/** The outline, the table's two arrays, the pages, and then each batch of documents followed by their sequences. */
 function* framesOf({ postings, documents }: TextIndex): Generator<object> {
-  const { keys, tails, lengths, pages, features, nextAddress } = postings.state;
+  const { keys, lists, pages, features, nextAddress } = postings.state;
   yield { features, nextAddress, pages: pages.length } satisfies Outline;
-  yield* [keys, tails, lengths, ...pages];
+  yield* [keys, lists, ...pages];
   for (const batch of inBatches(documents, DOCUMENTS_PER_FRAME)) {
     yield batch.map(
       (document) => document && ({ ...document, sequence: document.sequence.length } satisfies SavedDocument),
@@ -37,9 +37,8 @@ export async function loadIndex(path: string, stamp: string): Promise<TextIndex>
   const nextBytes = (): ArrayBuffer => frames.shift() as ArrayBuffer;
   const postings = new Postings({
     keys: new Float64Array(nextBytes()),
-    tails: new Uint32Array(nextBytes()),
-    lengths: new Uint32Array(nextBytes()),
-    pages: Array.from({ length: outline.pages }, () => new Uint32Array(nextBytes())),
+    lists: new Uint32Array(nextBytes()),
+    pages: Array.from({ length: outline.pages }, () => new Uint16Array(nextBytes())),
     features: outline.features,
     nextAddress: outline.nextAddress,
   });

@@ -1,4 +1,4 @@
-import { analyse, FEATURES_PER_STEP, type SearchText } from './features.ts';
+import { analyse, type SearchText } from './features.ts';
 import { Postings } from './postings.ts';
 import type { Steps } from './steps.ts';
 
@@ -17,6 +17,7 @@ export interface IndexedDocument extends DocumentLabel {
   headLength: number;
 }
 
+const FEATURES_PER_STEP = 4000;
 const CACHED_VIEWS = 32;
 const TOLERATED_REMOVALS = 500;
 
@@ -42,6 +43,11 @@ export class View {
       this.mask[number] = 1;
       this.size++;
     }
+  }
+
+  /** How many documents of the view have the feature. */
+  countOf(feature: number): number {
+    return this.count(this.index.postings.find(feature));
   }
 
   /** How many documents of a postings list are in the view. */
@@ -90,12 +96,13 @@ export class TextIndex {
     const { features, sequence, headLength } = yield* analyse(text);
     yield* this.postings.reserve(features.size);
     const number = this.documents.push(undefined) - 1;
-    let added = 0;
-    for (const [feature, strength] of features) {
-      this.postings.add(feature, number, strength);
-      if (++added % FEATURES_PER_STEP !== 0) continue;
-      this.views.clear();
-      yield;
+    for (let start = 0; start < features.size; start += FEATURES_PER_STEP) {
+      if (start > 0) {
+        this.views.clear();
+        yield;
+      }
+      const end = Math.min(features.size, start + FEATURES_PER_STEP);
+      this.postings.add(number, features.keys.subarray(start, end), features.values.subarray(start, end));
     }
     this.remove(key);
     this.documents[number] = { key, fingerprint, gist, audience, sequence, headLength };

@@ -1,6 +1,6 @@
 import { FEATURE } from './features.ts';
 import type { View } from './text-index.ts';
-import { toWord, type Word } from './words.ts';
+import { hashText, toWord, type Word } from './words.ts';
 
 const ALPHABETS = ['abcdefghijklmnopqrstuvwxyz', 'абвгдежзиклмнопрстуфхцчшщъыьэюя', 'αβγδεζηθικλμνξοπρςστυφχψω'];
 const CORRECTABLE = /^\p{L}[\p{L}\p{M}]{2,23}$/u;
@@ -8,8 +8,10 @@ const CORRECTABLE = /^\p{L}[\p{L}\p{M}]{2,23}$/u;
 const SHORTEST_FOR_ANY_EDIT = 5;
 const SHORTEST_FOR_FIRST_LETTER = 6;
 const SHORTEST_DISTINCTIVE = 7;
+/** Plurals and cases in languages that are not stemmed. */
+const ENDINGS = ['en', 'er', 'es', 'em', 'ar', 'or', 'ie', 'ow'];
 
-/** Every spelling that is one slip away: two letters swapped, or one letter doubled, added, dropped or replaced. */
+/** Every spelling that is one slip away: two letters swapped, one letter doubled, added, dropped or replaced, or another ending. */
 function neighbours(form: string): string[] {
   const alphabet = ALPHABETS.find((letters) => letters.includes(form.charAt(0))) ?? '';
   const found: string[] = [];
@@ -24,14 +26,16 @@ function neighbours(form: string): string[] {
     found.push(before + after);
     for (const other of alphabet) found.push(before + other + after);
   }
+  if (form.length < SHORTEST_DISTINCTIVE) return found;
+  for (const ending of ENDINGS) found.push(form.endsWith(ending) ? form.slice(0, -ending.length) : form + ending);
   return found;
 }
 
-function commonest(forms: string[], featureOf: (form: string) => string, view: View): string | undefined {
+function commonest(forms: string[], featureOf: (form: string) => number, view: View): string | undefined {
   let best: string | undefined;
   let bestCount = 0;
   for (const form of forms) {
-    const count = view.count(view.index.postings.find(featureOf(form)));
+    const count = view.countOf(featureOf(form));
     if (count > bestCount) [best, bestCount] = [form, count];
   }
   return best;
@@ -47,6 +51,9 @@ export function correct(word: Word, view: View): Word | undefined {
   if (word.fragment || !CORRECTABLE.test(word.form)) return undefined;
   const inHead = commonest(neighbours(word.form), FEATURE.form, view);
   const best =
-    inHead ?? (word.stem.length >= SHORTEST_DISTINCTIVE ? commonest(neighbours(word.stem), String, view) : undefined);
+    inHead ??
+    (word.stem.length >= SHORTEST_DISTINCTIVE
+      ? commonest(neighbours(word.stem), (stem) => hashText(stem), view)
+      : undefined);
   return best === undefined ? undefined : toWord(best);
 }

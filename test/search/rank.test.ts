@@ -1,7 +1,9 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { POINT, Postings } from '../../daemon/search/postings.ts';
 import { loadIndex, saveIndex } from '../../daemon/search/snapshot.ts';
+import { hashesOf, wordsOf } from '../../daemon/search/words.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { finish, hits, indexOf, names, put } from './library.ts';
 
@@ -21,6 +23,13 @@ const LIBRARY = [
   ['korean', '데이터베이스를 백업합니다'],
   ['thai', 'แปลเอกสารภาษาไทย'],
   ['russian', 'Резервное копирование файлов базы'],
+  ['arabic', 'ترجمة المستندات إلى العربية'],
+  ['hebrew', 'תרגום המסמכים לעברית'],
+  ['german', 'Rechnungen prüfen'],
+  ['polish', 'Łączenie plików'],
+  ['fine-tuning', 'Adapt a model'],
+  ['events', 'Receive webhooks'],
+  ['pictures', 'Optimize images and their colors'],
   ['hindi', 'दस्तावेज़ का अनुवाद करें'],
 ];
 const library = indexOf(LIBRARY);
@@ -61,6 +70,14 @@ describe('the first result', () => {
     ['Korean without its particle', '데이터베이스 백업', 'korean'],
     ['Thai', 'เอกสาร', 'thai'],
     ['another Russian case', 'копирования', 'russian'],
+    ['Arabic without its article', 'مستند', 'arabic'],
+    ['Hebrew without its article', 'מסמכים', 'hebrew'],
+    ['a German singular', 'Rechnung', 'german'],
+    ['Polish in plain letters', 'laczenie', 'polish'],
+    ['two words written as one', 'finetune llama', 'fine-tuning'],
+    ['one word written as two', 'web hook', 'events'],
+    ['British -ise', 'optimisation of my photos', 'pictures'],
+    ['British -our', 'colouring my photos', 'pictures'],
     ['Hindi', 'अनुवाद', 'hindi'],
   ])('for %s', (_, query, expected) => {
     expect(names(library, query)[0]).toBe(expected);
@@ -86,6 +103,7 @@ test.each([
   ['punctuation', '?! (*'],
   ['one passing word of an unrelated question', 'how long can a giraffe keep warm in winter'],
   ['a real word that is one letter from a known one', 'sourdough splat recipe'],
+  ['a word whose halves are in different skills', 'mergeguide'],
   ['unrelated Chinese', '今天天气怎么样'],
 ])('nothing comes back for %s', (_, query) => {
   expect(names(library, query)).toEqual([]);
@@ -180,4 +198,45 @@ test('a saved index loads as it was, and takes further documents', async () => {
   for (const each of [index, loaded]) put(each, 'late', 'Merge conflict');
   expect(hits(loaded, 'merge conflict')).toEqual(hits(index, 'merge conflict'));
   expect((await loadIndex(path, 'another build')).size).toBe(0);
+});
+
+test('a list gives back its documents, however far apart they are', () => {
+  const gaps = fc.array(
+    fc.oneof(fc.integer({ min: 1, max: 600 }), fc.constantFrom(255, 256, 65_280, 65_536, 140_000)),
+    {
+      maxLength: 40,
+      size: 'max',
+    },
+  );
+  fc.assert(
+    fc.property(gaps, (drawn) => {
+      let last = -1;
+      const documents = drawn.map((gap) => (last += gap));
+      const postings = new Postings();
+      for (const document of documents) postings.add(document, Float64Array.of(7, 9), Float64Array.of(1, 0.001));
+      const totals = new Int32Array(2 * (last + 1));
+      postings.accumulate(postings.find(7), 255, 1, totals);
+      expect(postings.documentsOf(postings.find(9)).reverse()).toEqual(documents);
+      expect(documents.map((document) => totals[2 * document])).toEqual(documents.map(() => 255 * POINT));
+    }),
+    { seed: 7, numRuns: 50 },
+  );
+});
+
+test('a body and a query are cut into the same words', () => {
+  const piece = fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('The', 'Rotating', 'fooBar', 'C++', '表格'));
+  fc.assert(
+    fc.property(fc.array(piece), (pieces) => {
+      const text = [...pieces, ...pieces].join(' ');
+      expect(hashesOf(text)).toEqual(wordsOf(text).map(({ hash }) => hash));
+    }),
+    { seed: 7 },
+  );
+});
+
+test('a query of several needs finds a skill for each, once one of them is clearly met', () => {
+  const rest = 'tidy changelog wording; email marketing; schedule payroll';
+  const index = indexOf([...LIBRARY, ['notes', 'Keep records', 'Update the changelog. '.repeat(9)]]);
+  expect(names(index, rest)).toEqual([]);
+  expect(names(index, `${rest}; resolve conflict`)).toEqual(['git-merge', 'notes']);
 });
