@@ -30,7 +30,7 @@ function readCache(): Buffer | undefined {
 
 const filename = join(__dirname, 'daemon.js');
 const cachedData = readCache();
-const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData });
+const script = new Script(readFileSync(filename).toString('latin1'), { filename, cachedData });
 let isCached = cachedData !== undefined && !script.cachedDataRejected;
 
 /** V8 trusts these bytes, so they appear whole and flushed or not at all. Without them the daemon is only slower. */

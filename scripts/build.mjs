@@ -25,11 +25,11 @@ const define = { __BUILD__: JSON.stringify({ version, builtAt: Date.now() }) };
 const bundle = { ...output, bundle: true, mainFields: ['module', 'main'], define };
 
 /** One file, so that upgrading the package never takes a part away from under a running daemon. */
-function buildDaemon() {
-  return build({
+async function buildDaemon() {
+  const { outputFiles } = await build({
     ...bundle,
     entryPoints: ['daemon/main.ts'],
-    outfile: join(outdir, 'daemon.js'),
+    write: false,
     // lmdb's JavaScript is bundled, and looks for its native part beside the installed package.
     define: { ...define, 'import.meta.url': 'lmdbUrl', 'process.env.MSGPACKR_NATIVE_ACCELERATION_DISABLED': '"true"' },
     external: ['msgpackr-extract'],
@@ -41,6 +41,9 @@ function buildDaemon() {
     },
     footer: { js: '})' },
   });
+  // esbuild leaves regular expressions as they are, and one letter beyond ASCII doubles the source's size in memory.
+  const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  writeFileSync(join(outdir, 'daemon.js'), outputFiles[0].text.replace(/[\x80-\uffff]/g, escaped));
 }
 
 /** What sits behind an `import()` is a file of its own. esbuild splits only ES modules, so they are converted after. */
@@ -62,6 +65,7 @@ async function buildCli() {
 }
 
 rmSync(outdir, { recursive: true, force: true });
+mkdirSync(outdir, { recursive: true });
 await Promise.all([
   build({ ...bundle, entryPoints: ['shim/main.ts'], outfile: join(outdir, 'skillgesture-shim.cjs') }),
   build({ ...bundle, entryPoints: ['daemon/boot.ts'], outfile: join(outdir, 'skillgestured.js') }),

@@ -5,11 +5,9 @@ import { createLimitCheck, isEntryPath, loadedFile } from './files.ts';
 import { childPath, openFolder } from './find.ts';
 import { type Listing, listFolder } from './list.ts';
 import { pace } from './pace.ts';
-import { blame, toProblem } from './problems.ts';
+import { blame } from './problems.ts';
 import { summariseSkill } from './summary.ts';
 import type { LinkPolicy, LoadedFile, SkillFolder, SkillSummary } from './types.ts';
-
-export { toProblem };
 
 function list(dir: string, policy: LinkPolicy, wanted?: (path: string) => boolean): Listing {
   try {

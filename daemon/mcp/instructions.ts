@@ -9,6 +9,7 @@ import { type SeenSkill, SkillView } from '../skills/view.ts';
 
 /** With the tool list, this stays within the context budget of every profile. */
 const NAMED_BYTES = 1100;
+const MOST_NAMED = 120;
 const DESCRIPTION_CHARS = 70;
 /** Counting further would make an agent's start grow with the library. */
 const COUNTED_EXACTLY = 1000;
@@ -42,8 +43,10 @@ export async function instructionsFor(library: Library, caller: Caller): Promise
 
 function write(view: SkillView): string {
   const offered: SeenSkill[] = [];
+  const stored = storedCount(view);
+  const mostNeeded = stored > COUNTED_EXACTLY ? MOST_NAMED : stored;
   for (const seen of bestTierFirst(view)) {
-    if (!seen.record.fields.manualOnly && offered.push(seen) > COUNTED_EXACTLY) break;
+    if (!seen.record.fields.manualOnly && offered.push(seen) > mostNeeded) break;
   }
   if (offered.length === 0)
     return `${WHEN_TO_SEARCH}\nIt has no skills for this project yet; some may be added while you work.`;
@@ -58,7 +61,7 @@ function write(view: SkillView): string {
   const otherLabels = fit(others.map(isDescribed(others, room) ? described : label), room);
 
   const named = ownLabels.length + otherLabels.length;
-  const rest = offered.length > COUNTED_EXACTLY ? `Up to ${storedCount(view) - named}` : offered.length - named;
+  const rest = offered.length > mostNeeded ? `Up to ${stored - named}` : offered.length - named;
   return [
     WHEN_TO_SEARCH,
     ownLabels.length > 0 && `This project's skills: ${ownLabels.join('; ')}`,

@@ -11,11 +11,11 @@ import { loadFiles } from './content.ts';
 import { findManaged, manageable } from './lookup.ts';
 import { continueVersions } from './nodes.ts';
 import { TIER_NAMES } from './present.ts';
-import { COPY_ACTION, type SkillFields, type SkillRecord } from './table.ts';
+import { COPY_ACTION, type FileFields, type SkillFields, type SkillRecord } from './table.ts';
 import type { SeenSkill, SkillView } from './view.ts';
 
 /** A skill that is being changed. Files that are new come with their bytes. */
-export interface Draft extends Omit<SkillFields, 'manifest' | 'contentHash' | 'pastExtensionLimits' | 'dir'> {
+export interface Draft extends Omit<SkillFields, keyof FileFields | 'dir'> {
   files: SkillFile[];
 }
 

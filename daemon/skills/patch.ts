@@ -51,7 +51,9 @@ export function patchNode(library: Library, draft: Draft, patch: NodePatch, subs
   const node = subskill ?? draft;
   const { markdown, document } = patch;
   const rewordsItself =
+    patch.description === undefined &&
     document?.description !== undefined &&
+    document.description !== node.description &&
     headerEntry(markdown ?? '', 'description') !== headerEntry(markdownIn(library, draft, node.entry), 'description');
   const summary = {
     title: patch.title ?? node.title,

@@ -1,7 +1,8 @@
 import type { Problem } from '../../protocol/errors.ts';
 import type { StatusPart } from '../../protocol/methods/daemon.ts';
 import { pace } from '../folders/pace.ts';
-import { listSkillFiles, toProblem } from '../folders/read.ts';
+import { toProblem } from '../folders/problems.ts';
+import { listSkillFiles } from '../folders/read.ts';
 import { refOf } from '../registry/precedence.ts';
 import { differsFromWinner } from './explain.ts';
 import { fitsExtension, PAST_EXTENSION_LIMITS } from './extension-limits.ts';

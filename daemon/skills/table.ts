@@ -27,12 +27,16 @@ export interface SkillFields {
   formerSubskills?: [id: string, version: number][];
   /** Names the list of files, and so changes whenever a file does. For a stored skill, that list's blob. */
   manifest: string;
+  /** Most skills are one SKILL.md. Its entry is kept here, which spares reads and writes the list's blob. */
+  onlyFile?: SkillFile;
   /** `hashFiles` of the files. An ambient skill's files are not hashed until they are read. */
   contentHash?: string;
   pastExtensionLimits?: true;
   /** The folder of an ambient skill. */
   dir?: string;
 }
+
+export type FileFields = Pick<SkillFields, 'manifest' | 'onlyFile' | 'contentHash' | 'pastExtensionLimits'>;
 
 export type SkillRecord = Revision<SkillFields>;
 
@@ -97,21 +101,24 @@ export class SkillTable extends RecordTable<SkillFields> {
     return [...this.large.getKeys()].flatMap((id) => this.byId(id) ?? []);
   }
 
-  filesOf({ manifest }: SkillFields): SkillFile[] {
-    return JSON.parse(this.blobs.get(manifest).toString());
+  filesOf({ manifest, onlyFile }: SkillFields): SkillFile[] {
+    return onlyFile ? [onlyFile] : JSON.parse(this.blobs.get(manifest).toString());
   }
 
   /** Inside `Store.write`: stores the files that come with their bytes, and the list of them all. */
-  putFiles(files: (SkillFile | LoadedFile)[]): Pick<SkillFields, 'manifest' | 'contentHash' | 'pastExtensionLimits'> {
+  putFiles(files: (SkillFile | LoadedFile)[]): FileFields {
     const listed = files.map((file): SkillFile => {
       if ('bytes' in file) this.blobs.put(file.bytes, file.hash);
       const { path, hash, size, executable, encoding, mimeType } = file;
       return { path, hash, size, executable, encoding, mimeType };
     });
     listed.sort(byPath);
+    const contentHash = hashFiles(listed);
+    const onlyFile = listed.length === 1 ? listed[0] : undefined;
     return {
-      manifest: this.blobs.put(Buffer.from(JSON.stringify(listed))),
-      contentHash: hashFiles(listed),
+      manifest: onlyFile ? contentHash : this.blobs.put(Buffer.from(JSON.stringify(listed))),
+      onlyFile,
+      contentHash,
       pastExtensionLimits: fitsExtension(listed) ? undefined : true,
     };
   }
@@ -119,6 +126,7 @@ export class SkillTable extends RecordTable<SkillFields> {
   protected override reindex(previous: SkillRecord | undefined, record: SkillRecord): void {
     if (record.fields.pastExtensionLimits && !record.deleted) this.large.putSync(record.id, 0);
     else if (previous?.fields.pastExtensionLimits) this.large.removeSync(record.id);
+    if (previous?.fields.title === record.fields.title && previous.deleted === record.deleted) return;
     const [before, after] = [previous, record].map((state) => (state && !state.deleted ? treeKey(state) : undefined));
     if (before === after) return;
     const { workspace, user, group, source } = record;

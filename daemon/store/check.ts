@@ -65,7 +65,7 @@ function checkTables(root: RootDatabase): StoreCheck {
 
   function checkFiles({ group, name, version, fields }: SkillRecord): void {
     const list = sound.has(fields.manifest) ? blobs?.get(fields.manifest, { transaction }) : undefined;
-    const files: SkillFile[] | undefined = list && JSON.parse(list.toString());
+    const files: SkillFile[] | undefined = fields.onlyFile ? [fields.onlyFile] : list && JSON.parse(list.toString());
     const lost = files?.filter((file) => !sound.has(file.hash)).map((file) => file.path) ?? ['its list of files'];
     if (lost.length > 0) result.damage.unshift(`${group}/${name}, version ${version}, has lost ${lost.join(', ')}`);
   }

@@ -9,6 +9,8 @@ import { formatBytes, LIMITS } from '../../protocol/limits.ts';
 import { METHODS } from '../../protocol/methods.ts';
 import { ROOT } from '../support/sandbox.ts';
 
+const program = await createProgram();
+
 const code = (text) => `\`${text}\``;
 const table = (header, rows) =>
   [header, header.map(() => '---'), ...rows]
@@ -75,9 +77,9 @@ test('docs/cli.md describes the commands as they are, each with an example', asy
     options.length > 0 &&
     table(
       ['Option', 'Meaning'],
-      options.map((option) => [code(option.flags), createProgram().createHelp().optionDescription(option)]),
+      options.map((option) => [code(option.flags), program.createHelp().optionDescription(option)]),
     );
-  const sections = leaves(createProgram()).map(({ command, path }) => {
+  const sections = leaves(program).map(({ command, path }) => {
     let help = '';
     command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
     const example = /Example:\n\s+(.*)/.exec(help)[1];
@@ -89,7 +91,7 @@ test('docs/cli.md describes the commands as they are, each with an example', asy
   await matchesPage('cli.md', [
     '# CLI',
     `${exitCodes} Every command takes these options:`,
-    optionTable(createProgram()),
+    optionTable(program),
     sections,
   ]);
 });
