@@ -15,6 +15,15 @@ import { AGENT_ARRIVED } from './warm-up.ts';
 
 const WARM_AFTER_MS = 1000;
 
+/** Under load V8 would keep tens of megabytes of garbage. Node's own modules load slower once a flag is set. */
+const LEAN_HEAP = '--semi-space-growth-factor=1 --heap-growing-percent=30';
+const DEFAULT_HEAP = '--semi-space-growth-factor=2 --heap-growing-percent=0';
+const LEAN_AFTER_MS = 200;
+
+function setFlagsFromString(flags: string): void {
+  process.getBuiltinModule('node:v8').setFlagsFromString(flags);
+}
+
 const flags = parseArgs({ options: { home: { type: 'string' } }, strict: false }).values;
 const home = resolveHome(typeof flags.home === 'string' ? flags.home : undefined);
 const cacheFolder = join(homePath(home, 'cache'), 'code');
@@ -42,7 +51,11 @@ function writeCache(): void {
     statSync(home);
     rmSync(cacheFolder, { recursive: true, force: true });
     mkdirSync(cacheFolder, { recursive: true });
-    writeFileSync(`${cacheFile}.part`, script.createCachedData(), { flush: true });
+    // V8 accepts the cache only under the flags that it was made under, and the next start has the defaults.
+    setFlagsFromString(DEFAULT_HEAP);
+    const data = script.createCachedData();
+    setFlagsFromString(LEAN_HEAP);
+    writeFileSync(`${cacheFile}.part`, data, { flush: true });
     renameSync(`${cacheFile}.part`, cacheFile);
   } catch {}
 }
@@ -52,4 +65,5 @@ process.once(AGENT_ARRIVED, () => {
   setTimeout(writeCache, WARM_AFTER_MS).unref();
 });
 
+setTimeout(setFlagsFromString, LEAN_AFTER_MS, LEAN_HEAP).unref();
 script.runInThisContext()(require);

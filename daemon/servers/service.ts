@@ -8,6 +8,7 @@ import { Switches } from '../registry/switches.ts';
 import { Vault } from '../secrets/vault.ts';
 import { Turns } from '../sync/turns.ts';
 import type { WatchOutcome, WatchRunner } from '../sync/watch-runner.ts';
+import { remoteStandpoint } from '../team/remote/standpoint.ts';
 import { AmbientServers } from './ambient.ts';
 import { Catalog } from './catalog.ts';
 import { exportServers } from './exports.ts';
@@ -28,10 +29,11 @@ export interface ServerService extends Required<Pick<Feature<typeof serverMethod
 }
 
 export function createService(
-  { home, store, places }: Library,
+  library: Library,
   call: Call,
   watches: WatchRunner<Args<'configs.watch'>>,
 ): ServerService {
+  const { home, store, places } = library;
   const vault = new Vault(home);
   const table = new ServerTable(store, vault);
   const switches = new Switches(store, 'mcp');
@@ -55,7 +57,9 @@ export function createService(
   /** The registry is reached through `call`, which takes a caller with a remote to that server. */
   function commandsOf(caller: Caller): ConfigCommands {
     const [place] = places.viewpoint(caller).places;
-    return new ConfigCommands(parts, caller, place, (name, params) => call(caller, name, params));
+    return new ConfigCommands(parts, caller, place, remoteStandpoint(library, caller), (name, params) =>
+      call(caller, name, params),
+    );
   }
 
   return {

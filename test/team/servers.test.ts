@@ -161,3 +161,14 @@ test('a write that names a scope touches no record of another', async () => {
   expect((await alice.remove(`${AT}/github?scope=project`)).status).toBe(204);
   expect((await alice.get(`${AT}?include_shadowed=true`)).json.servers).toMatchObject([{ tier: 'local' }]);
 });
+
+test('a token for another workspace does not read as the deletion of every entry', async () => {
+  const server = await teamServer();
+  const [alice, moved] = await Promise.all([server.member('alice'), server.member('alice', 'write', ['ws-mobile'])]);
+  const box = await alice.laptop();
+  writeFiles(box.project, { '.mcp.json': '{"mcpServers":{"docs":{"command":"docs"}}}' });
+  await box.cli(['mcp', 'sync', '.mcp.json', ...REMOTE]);
+  await box.cli(['remote', 'add', 'team', server.url], { input: moved.token });
+  await box.cli(['mcp', 'sync', '.mcp.json', '--prune', ...REMOTE]);
+  expect(JSON.parse(readFileSync(join(box.project, '.mcp.json'), 'utf8')).mcpServers).toHaveProperty('docs');
+});

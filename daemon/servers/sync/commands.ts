@@ -46,6 +46,7 @@ export class ConfigCommands {
     private readonly parts: SyncParts,
     private readonly caller: Caller,
     private readonly place: Place,
+    private readonly remote: string | undefined,
     private readonly registry: ServerRegistry,
   ) {
     this.folder = requireLocal(caller, 'Working on config files').folder;
@@ -208,7 +209,7 @@ export class ConfigCommands {
       marksPlain: Boolean(plain?.length),
     };
     // The last of a repository's names is the one from its path, which adding a remote does not change.
-    const standpoint = JSON.stringify([this.caller.remote, this.place.workspaces.at(-1)]);
+    const standpoint = JSON.stringify([this.remote, this.place.workspaces.at(-1)]);
     return { location, project, registry: this.registry, standpoint, policy, names, plain, revealSecrets, dryRun };
   }
 }
