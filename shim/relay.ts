@@ -53,6 +53,11 @@ export class Relay {
 
   start(): void {
     void this.connect();
+    // The hello goes out first, so that the daemon reads it while stdin is being opened.
+    setImmediate(() => this.readInput());
+  }
+
+  private readInput(): void {
     const read = lineReader(LIMITS.messageBytes, {
       line: (line) => this.fromClient(line.toString()),
       oversized: (head, tail) => writeOutput(oversizedLine(head, tail)),
@@ -68,7 +73,8 @@ export class Relay {
 
   private fromClient(line: string): void {
     if (!line.trim()) return;
-    if (++this.linesRead === WARM_AFTER_LINES) process.getBuiltinModule('node:v8').setFlagsFromString('--no-opt');
+    if (++this.linesRead === WARM_AFTER_LINES)
+      process.getBuiltinModule('node:v8').setFlagsFromString('--no-opt --always-sparkplug');
     const { id, method, params } = (parseJson(line) ?? {}) as Outgoing & { params?: { requestId?: RequestId } };
     const isRequest = typeof method === 'string' && (typeof id === 'string' || typeof id === 'number');
     const message: Outgoing = { line, method, id: isRequest ? id : undefined };

@@ -33,15 +33,17 @@ export function runShim(args: string[]): void {
   }
 }
 
+/** Loading `util.parseArgs` would cost every agent a millisecond. */
 function readFlags(args: string[]): Record<string, string> {
-  const { values, positionals } = process.getBuiltinModule('node:util').parseArgs({
-    args,
-    strict: false,
-    options: Object.fromEntries(Object.keys(FLAGS).map((flag) => [flag.slice(2), { type: 'string' }])),
-  });
-  const wrong = Object.entries(values).find(([name, value]) => value === true || !FLAGS[`--${name}`]?.(String(value)));
-  if (!wrong && positionals.length === 0) return values as Record<string, string>;
-  const argument = wrong ? `--${wrong[0]}${wrong[1] === true ? '' : ` ${wrong[1]}`}` : positionals[0];
-  process.stderr.write(`skillgesture-shim: cannot use "${argument}"\n\n${USAGE}`);
-  return process.exit(2);
+  const values: Record<string, string> = {};
+  const words = args.flatMap((arg) => /^(--\w+)=(.*)$/s.exec(arg)?.slice(1) ?? arg);
+  for (let at = 0; at < words.length; at += 2) {
+    const [flag = '', value = ''] = words.slice(at);
+    if (!flag.startsWith('--') || !FLAGS[flag]?.(value)) {
+      process.stderr.write(`skillgesture-shim: cannot use "${`${flag} ${value}`.trim()}"\n\n${USAGE}`);
+      process.exit(2);
+    }
+    values[flag.slice(2)] = value;
+  }
+  return values;
 }
