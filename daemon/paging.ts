@@ -8,6 +8,7 @@ const FRAME_CHARS = 1500;
 /** At three bytes a character, and escaped once more, a page of this size still fits one message. */
 const LARGEST_PAGE_CHARS = 3_000_000;
 
+const SPELT_WITH_SIX = /[^\t\n\r -\ud7ff\ue000-\u{10ffff}]/u;
 const NEEDS_ESCAPING = /["\\]|[^ -\ud7ff\ue000-\uffff]/;
 
 /** At least the length of the value as JSON, and a few characters more at most. It is far cheaper than making the JSON. */
@@ -62,8 +63,10 @@ export function pageOfText(
   }
   const fits = Math.max((maxChars ?? 0) > LIMITS.resultChars && Number.isFinite(room) ? LARGEST_PAGE_CHARS : room, 500);
   let length = Math.min(text.length - offset, maxChars ?? fits, fits);
-  // JSON spells a character with six at most, so a short text needs no measuring.
-  while (length * 6 > fits) {
+  // JSON spells a character with six at most, and with two in ordinary text, so a short text needs no measuring.
+  const needsMeasuring =
+    length * 6 > fits && (length * 2 > fits || SPELT_WITH_SIX.test(text.slice(offset, offset + length)));
+  while (needsMeasuring) {
     const escaped = JSON.stringify(text.slice(offset, offset + length)).length;
     if (escaped <= fits) break;
     length = Math.floor((length * fits) / escaped) - 1;

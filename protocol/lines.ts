@@ -22,17 +22,24 @@ export function lineReader(maxBytes: number, sink: LineSink): (chunk: Buffer) =>
     parts = [Buffer.concat(parts.slice(-EDGE_BYTES)).subarray(-EDGE_BYTES)];
   }
 
+  function finishHeldLine(last: Buffer): void {
+    hold(last);
+    const [line, head] = [Buffer.concat(parts), droppedHead];
+    [parts, length, droppedHead] = [[], 0, undefined];
+    if (head === undefined) sink.line(line);
+    else sink.oversized(head, line.toString());
+  }
+
   return (chunk: Buffer): void => {
-    let start = 0;
-    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
-      hold(start === 0 && end + 1 === chunk.length ? chunk : chunk.subarray(start, end + 1));
-      const line = parts.length === 1 && parts[0] ? parts[0] : Buffer.concat(parts);
-      const head = droppedHead;
-      [parts, length, droppedHead, start] = [[], 0, undefined, end + 1];
-      if (head === undefined) sink.line(line);
-      else sink.oversized(head, line.toString());
-      if (start === chunk.length) return;
+    for (let start = 0, end = 0; start < chunk.length; start = end) {
+      end = chunk.indexOf(NEWLINE, start) + 1;
+      if (end === 0) {
+        hold(Buffer.from(chunk.subarray(start)));
+        return;
+      }
+      const piece = end - start === chunk.length ? chunk : chunk.subarray(start, end);
+      if (length === 0 && piece.length <= maxBytes + 1) sink.line(piece);
+      else finishHeldLine(piece);
     }
-    hold(Buffer.from(chunk.subarray(start)));
   };
 }

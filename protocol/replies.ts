@@ -12,7 +12,7 @@ export interface ToolResult {
 }
 
 export function toolSuccess(fields: object): ToolResult {
-  return { content: [{ type: 'text', text: JSON.stringify({ ok: true, ...fields }) }] };
+  return { content: [{ type: 'text', text: JSON.stringify(Object.assign({ ok: true }, fields)) }] };
 }
 
 export function toolFailure(error: WireError): ToolResult {
@@ -21,17 +21,18 @@ export function toolFailure(error: WireError): ToolResult {
 
 /** Every reply begins with its id, so that the shim can match it to its request without parsing it. */
 export function replyLine(id: RequestId | null, outcome: { result: unknown } | { error: unknown }): string {
-  return `${JSON.stringify({ id, jsonrpc: '2.0', ...outcome })}\n`;
+  return `${JSON.stringify(Object.assign({ id, jsonrpc: '2.0' }, outcome))}\n`;
 }
 
 const ID = String.raw`"id"\s*:\s*(-?[\d.e+]+|"(?:[^"\\]|\\.)*")`;
-const ID_START = '{"id":';
-const ID_END = Buffer.from(',"jsonrpc":');
+const LEADING_ID = /^\{"id":(.*?),"jsonrpc":/s;
+/** The daemon takes ids of up to 200 characters, and nearly all are short numbers. */
+const [SHORT_ID_BYTES, LONGEST_ID_BYTES] = [40, 1300];
 
 /** The id of a `replyLine`, as JSON text. */
 export function replyId(line: Buffer): string | undefined {
-  const isReply = line.toString('latin1', 0, ID_START.length) === ID_START;
-  return isReply ? line.toString('utf8', ID_START.length, line.indexOf(ID_END)) : undefined;
+  const match = (bytes: number): string | undefined => LEADING_ID.exec(line.toString('utf8', 0, bytes))?.[1];
+  return match(SHORT_ID_BYTES) ?? match(LONGEST_ID_BYTES);
 }
 
 /** A failed tool call is a result that the model can read; any other failed request is a JSON-RPC error. */

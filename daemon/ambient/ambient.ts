@@ -34,8 +34,12 @@ export class Ambient extends EventEmitter<{ changed: [seenBy: ReadonlySet<Caller
     const force = caller.kind === 'person' && !this.held.has(caller);
     const roots = this.rootsSeen.get(viewpoint) ?? this.leaseAll(caller, viewpoint);
     const now = Date.now();
-    const pending = roots.map((root) => root.freshen(now, force));
-    if (pending.some(Boolean)) await Promise.all(pending);
+    const pending: Promise<void>[] = [];
+    for (const root of roots) {
+      const sweep = root.freshen(now, force);
+      if (sweep) pending.push(sweep);
+    }
+    if (pending.length > 0) await Promise.all(pending);
     return roots.filter((root) => root.byName.size > 0 || root.problems.length > 0);
   }
 

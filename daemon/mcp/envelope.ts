@@ -3,13 +3,15 @@ import { isObject, type Message } from '../socket/wire.ts';
 import { type AgentContext, callTool } from './toolbox.ts';
 
 const META = 'io.modelcontextprotocol/';
+const PLAIN_KEYS = new Set(['arguments', '_meta']);
+const ENVELOPE_KEYS = ['protocolVersion', 'clientCapabilities', 'clientInfo'].map((key) => META + key);
 
 /** What the SDK's answer depends on, besides the tool's own result. Nothing for a call that is not of the plain form. */
 export function envelopeOf(params: Message['params']): string | undefined {
-  const { name, arguments: input = {}, _meta: meta = {}, ...others } = params ?? {};
-  if (typeof name !== 'string' || !isObject(input) || !isObject(meta) || Object.keys(others).length > 0)
-    return undefined;
-  return JSON.stringify([meta[`${META}protocolVersion`], meta[`${META}clientCapabilities`], meta[`${META}clientInfo`]]);
+  if (typeof params?.name !== 'string') return undefined;
+  for (const key in params) if (key !== 'name' && !(PLAIN_KEYS.has(key) && isObject(params[key]))) return undefined;
+  const meta = params._meta as Record<string, unknown> | undefined;
+  return meta ? JSON.stringify(ENVELOPE_KEYS.map((key) => meta[key])) : '';
 }
 
 /** What the SDK added to a tool's own result, for the era of the call. */

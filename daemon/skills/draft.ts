@@ -67,7 +67,7 @@ export async function editSkill(
   edit: Edit,
 ): Promise<{ record: SkillRecord; created: boolean }> {
   const { store, skills } = view.library;
-  const early = await view.current(() => plan(view, target).base);
+  const early = view.roots.length > 0 ? await view.current(() => plan(view, target).base) : undefined;
   const onDisk = early?.record.fields.dir ? await loadFiles(view, early.record) : undefined;
   return store.write(() => {
     const { base, slot } = plan(view, target);
@@ -103,7 +103,7 @@ export function draftOf(fields: SkillFields, files: SkillFile[]): Draft {
 /** Inside `Store.write`: checks the draft's files, and stores those that are new. */
 export function storeDraft({ library }: Pick<SkillView, 'library'>, { files, ...fields }: Draft): SkillFields {
   checkSkillFiles(files);
-  return { ...fields, ...library.skills.putFiles(files) };
+  return Object.assign(fields, library.skills.putFiles(files));
 }
 
 /** A write that does not show where it was made succeeds, and says why. */
@@ -134,7 +134,7 @@ function plan(view: SkillView, target: EditTarget): { base?: SeenSkill; slot: Sl
   const { groupId: group, skillId: name, source = 'server' } = target;
   const winner = findManaged(view, target);
   const shelf = targetShelf(view, target, winner?.record);
-  const slot = { ...shelf, group, name, source };
+  const slot = { workspace: shelf.workspace, user: shelf.user, group, name, source };
   const stored = view.library.skills.named(shelf, name).filter((record) => !record.deleted);
   if (target.mustBeNew) {
     const taken = stored.find((record) => sameSlot(record, slot));

@@ -66,11 +66,11 @@ export function findManaged(view: SkillView, address: Address): SeenSkill | unde
 
 /** The records that the caller may manage under this address, best first. A folder skill ranks last where it does not apply. */
 export function manageable(view: SkillView, address: Address, records: SkillRecord[]): SeenSkill[] {
-  const unassociated = (record: SkillRecord): SeenSkill[] =>
-    view.caller.local && record.workspace === GLOBAL ? [{ record, tier: 4, places: view.viewpoint.places }] : [];
   return records
-    .filter((record) => matches(record, address))
-    .flatMap((record) => view.rank(record) ?? unassociated(record))
+    .filter(
+      (record) => matches(record, address) && ((view.caller.local && record.workspace === GLOBAL) || view.rank(record)),
+    )
+    .map((record) => wherever(view, record))
     .sort(comparePrecedence);
 }
 
