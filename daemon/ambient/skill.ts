@@ -1,16 +1,14 @@
-import { readdirSync, type Stats, statSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import type { Problem } from '../../protocol/errors.ts';
 import { DEFAULT_GROUP } from '../../protocol/ids.ts';
 import { hashBytes, isEntryPath } from '../folders/files.ts';
 import { childPath } from '../folders/find.ts';
 import { toProblem } from '../folders/problems.ts';
 import { readSkillSummary } from '../folders/read.ts';
+import { clockTickMs, fileStamp, statIfThere } from '../folders/stats.ts';
 import type { LinkPolicy } from '../folders/types.ts';
 import type { SkillRecord } from '../skills/table.ts';
 import { ANYONE, recordId, type Slot } from '../store/records.ts';
-
-/** A second write within one tick of the file system's clock leaves a file's times as they are. */
-const CLOCK_TICK_MS = 20;
 
 /** What was read from one skill folder on disk. A folder that could not be read has no record. */
 export interface AmbientSkill {
@@ -22,21 +20,14 @@ export interface AmbientSkill {
   problems: Problem[];
 }
 
-function statIfThere(path: string): Stats | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
-
 /** Changes when any of the paths does. `since` is when the reading that it vouches for began. */
 export function stampOf(dir: string, witnesses: string[], since = Number.POSITIVE_INFINITY): string {
   let stamp = '';
   for (const witness of witnesses) {
     const stats = statIfThere(childPath(dir, witness));
-    const unsettled = stats && stats.ctimeMs > since - CLOCK_TICK_MS && stats.ctimeMs < Date.now() + CLOCK_TICK_MS;
-    stamp += stats ? `${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}${unsettled ? '?' : ''} ` : '- ';
+    const tickMs = stats ? clockTickMs(stats) : 0;
+    const unsettled = stats && stats.ctimeMs > since - tickMs && stats.ctimeMs < Date.now() + tickMs;
+    stamp += stats ? `${fileStamp(stats)}${unsettled ? '?' : ''} ` : '- ';
   }
   return stamp;
 }

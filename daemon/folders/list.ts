@@ -6,6 +6,7 @@ import { holdsPrivateKey, isGeneratedFolder, isJunkName, isSecretName } from './
 import { byPath, createLimitCheck, pathFault } from './files.ts';
 import { childPath, entryOf, isInside, type OpenFolder, openFolder } from './find.ts';
 import { blame, warning } from './problems.ts';
+import { clockTickMs, fileStamp } from './stats.ts';
 import type { LinkPolicy } from './types.ts';
 
 interface ListedFile {
@@ -26,11 +27,9 @@ export interface Listing {
 
 const SECRET = 'It may hold secrets, so it was left out.';
 
-function stampOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
-  // A second write within one tick of the file system's clock leaves the times as they are.
-  const tickMs = ctimeMs % 1000 === 0 ? 2000 : 20;
-  const unsettled = Math.abs(Date.now() - ctimeMs) < tickMs ? `:${Math.random()}` : '';
-  return `${ino}:${size}:${mtimeMs}:${ctimeMs}${unsettled}`;
+function stampOf(stats: Stats): string {
+  const isUnsettled = Math.abs(Date.now() - stats.ctimeMs) < clockTickMs(stats);
+  return isUnsettled ? `${fileStamp(stats)}:${Math.random()}` : fileStamp(stats);
 }
 
 /** The target of a link in a skill, or why it is not followed. */

@@ -5,6 +5,7 @@ import { SCRATCH_PREFIX } from '../folders/exclusions.ts';
 import { checkSkillFiles, hashBytes, isEntryPath } from '../folders/files.ts';
 import { childPath, isInside } from '../folders/find.ts';
 import { pace } from '../folders/pace.ts';
+import { statIfThere } from '../folders/stats.ts';
 import type { LoadedFile, SkillFile } from '../folders/types.ts';
 import { changedMeanwhile, type DiskSkill, exists } from './disk.ts';
 import { flush, withFolders } from './flush.ts';
@@ -34,13 +35,8 @@ function versionOf(file: Pick<SkillFile, 'hash' | 'executable'> | undefined): st
 }
 
 function versionOnDisk(path: string): string | undefined {
-  let stats: fs.Stats;
-  try {
-    stats = fs.statSync(path);
-  } catch {
-    return undefined;
-  }
-  if (!stats.isFile()) return undefined;
+  const stats = statIfThere(path);
+  if (!stats?.isFile()) return undefined;
   return versionOf({ hash: hashBytes(fs.readFileSync(path)), executable: (stats.mode & 0o100) !== 0 });
 }
 

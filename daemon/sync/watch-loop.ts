@@ -2,6 +2,7 @@ import { realpathSync, statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { errnoOf } from '../../protocol/errors.ts';
+import { fileStamp, statIfThere } from '../folders/stats.ts';
 import { type Places, WatchHints } from './watch-hints.ts';
 
 /** Each pause is at least `ms`, and `looks` times as long as a look takes, which bounds a watch's share of a core. */
@@ -28,9 +29,8 @@ export type Probe = (path: string) => Look | Promise<Look>;
 
 function probeFile(path: string): Look {
   const real = realpathSync.native(path);
-  const { ino, size, mtimeMs, ctimeMs } = statSync(real);
   return {
-    state: `${ino}:${size}:${mtimeMs}:${ctimeMs}`,
+    state: fileStamp(statSync(real)),
     folders: new Set([realpathSync.native(dirname(path)), dirname(real)]),
     names: new Set([basename(path), basename(real)]),
   };
@@ -38,12 +38,8 @@ function probeFile(path: string): Look {
 
 /** A path that was swapped or made anew is another one to the system, which goes on reporting on the old. */
 function identityOf(folder: string): string | undefined {
-  try {
-    const { ino, birthtimeMs } = statSync(folder);
-    return `${ino}:${birthtimeMs}`;
-  } catch {
-    return undefined;
-  }
+  const stats = statIfThere(folder);
+  return stats && `${stats.ino}:${stats.birthtimeMs}`;
 }
 
 /** Calls `run` at first, and after each change, until the signal aborts. `run` resolves to whether it succeeded. */
