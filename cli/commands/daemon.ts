@@ -8,6 +8,14 @@ import { connectIfAwake, stopDaemon } from '../running.ts';
 import { paint, plural, problemLine, table } from '../terminal.ts';
 
 const LISTED_PROBLEMS = 20;
+const COUNTED: Record<string, string> = {
+  skills: 'skill',
+  ambientSkills: 'ambient skill',
+  groups: 'group',
+  sessions: 'session',
+  mcpServers: 'MCP server',
+  mcpServersPending: 'pending MCP server',
+};
 
 export function addDaemonCommands(program: Command): void {
   addCommand(program, {
@@ -82,7 +90,7 @@ function describeStatus(status: Status): (string | false)[] {
     home: status.home,
     ...status.settings,
     library: Object.entries(status.counts)
-      .map(([name, count]) => `${count} ${words(name)}`)
+      .map(([name, count]) => plural(count, COUNTED[name] ?? name))
       .join(', '),
   });
   const section = (lines: string[]): string[] => (lines.length > 0 ? ['', ...lines] : []);

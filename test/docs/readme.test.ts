@@ -14,6 +14,7 @@ test("the README's examples run, and do what it says", () => {
     execFileSync('sh', ['-ec', script], { cwd: box.project, env, encoding: 'utf8' }),
   );
   expect(skills).toMatch(/\+Run the tests first.*as it was in version 1.*wins: default\/code-review/s);
+  expect(servers).toMatch(/ 1 skill, .* 1 MCP server, 0 pending MCP servers/);
   const config = readFileSync(join(box.project, '.mcp.json'), 'utf8');
   expect(config).toContain('${TRACKER_API_KEY}');
   expect(config + servers).not.toContain('example-key');
