@@ -50,7 +50,7 @@ export function assembleDaemon(library: Library, host: Host): Daemon {
   const sync = createSyncFeature(library, call);
   const servers = createServersFeature(library, call);
   const team = createTeamFeature(library, call);
-  const maintenance = createMaintenanceFeature(library, call);
+  const maintenance = createMaintenanceFeature(library);
   const features: Feature<unknown>[] = [skills, legacy, search, sync, servers, team, maintenance];
 
   /** One feature's failure does not keep the others from their turn. */

@@ -23,6 +23,22 @@ export interface Feature<Table> {
 /** The one way from a surface to an operation: checks the caller's role and the parameters, then runs it. */
 export type Call = <Name extends MethodName>(caller: Caller, name: Name, params: Params<Name>) => Promise<Result<Name>>;
 
+/** Handlers for a whole table of methods, whose code is loaded at the first call of any. */
+export function lazyHandlers<Table extends object>(
+  methods: Table,
+  load: () => Promise<Handlers<Table>>,
+): Handlers<Table> {
+  let loading: Promise<Handlers<Table>> | undefined;
+  const handlers = (Object.keys(methods) as (keyof Handlers<Table>)[]).map((name) => [
+    name,
+    async (caller: Caller, args: never) => {
+      loading ??= load();
+      return (await loading)[name](caller, args);
+    },
+  ]);
+  return Object.fromEntries(handlers) as Handlers<Table>;
+}
+
 export async function callHandler(
   handlers: Handlers<typeof METHODS>,
   caller: Caller,

@@ -1,9 +1,10 @@
 import { isUtf8 } from 'node:buffer';
+import { isObject } from '../../protocol/objects.ts';
 import { parseSkillDocument, type SkillDocument } from './document.ts';
 import { hashBytes } from './files.ts';
 import { decodeText, locateFrontmatter } from './frontmatter.ts';
 import { readSimpleHeader } from './simple-header.ts';
-import { isLongerThan, isRecord, SPEC_LENGTHS, SPEC_NAME, specBreaches } from './spec.ts';
+import { isLongerThan, SPEC_LENGTHS, SPEC_NAME, specBreaches } from './spec.ts';
 
 const HASH_CHARS = 8;
 const STRICT_FENCES = /^---\r?\n(?:[^\r\n]*\r?\n)*?---(?:\r?\n|$)/;
@@ -61,7 +62,7 @@ function yamlValue(value: unknown, indent: string): string {
 function writeHeader(name: string, description: string, fields: Record<string, unknown>): string {
   const { name: _name, description: _description, compatibility, metadata, ...others } = fields;
   if (compatibility) others.compatibility = cutTo(asString(compatibility), SPEC_LENGTHS.compatibility);
-  if (isRecord(metadata)) {
+  if (isObject(metadata)) {
     others.metadata = Object.fromEntries(Object.entries(metadata).map(([key, value]) => [key, asString(value)]));
   } else if (metadata) others.metadata = { value: asString(metadata) };
   return `---\nname: ${word(name)}${yamlValue({ description, ...others }, '')}\n---\n`;

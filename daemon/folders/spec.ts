@@ -1,3 +1,4 @@
+import { isObject } from '../../protocol/objects.ts';
 import type { SkillDocument } from './document.ts';
 import { splitLines } from './frontmatter.ts';
 import type { Note } from './yaml-header.ts';
@@ -8,10 +9,6 @@ export const SPEC_NAME = /^[a-z\d]+(?:-[a-z\d]+)*$/;
 
 export function isLongerThan(text: string, characters: number): boolean {
   return text.length > characters && [...text].length > characters;
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 export function lineOfKey(text: string, key: string): number {
@@ -42,7 +39,7 @@ export function specBreaches(text: string, document: SkillDocument, folderName: 
   if (compatibility !== undefined && (typeof compatibility !== 'string' || compatibility === '')) {
     breach('compatibility', '"compatibility" should be a line of text.');
   }
-  if (metadata !== undefined && !(isRecord(metadata) && Object.values(metadata).every((v) => typeof v === 'string'))) {
+  if (metadata !== undefined && !(isObject(metadata) && Object.values(metadata).every((v) => typeof v === 'string'))) {
     breach('metadata', '"metadata" should map keys to strings, with no lists or nested maps.');
   }
   return notes;

@@ -5,12 +5,12 @@ import { installedService } from '../../protocol/launch.ts';
 import type { maintenanceMethods } from '../../protocol/methods/maintenance.ts';
 import { requireLocal } from '../caller.ts';
 import type { Library } from '../library.ts';
-import type { Call, Feature } from '../operations.ts';
+import type { Feature } from '../operations.ts';
 
 const FIRST_UPKEEP_MS = 60_000;
 const UPKEEP_EVERY_MS = 3_600_000;
 
-export function createMaintenanceFeature(library: Library, _call: Call): Feature<typeof maintenanceMethods> {
+export function createMaintenanceFeature(library: Library): Feature<typeof maintenanceMethods> {
   const { home, log } = library;
   const stopping = new AbortController();
   let upkeep: Promise<void> | undefined;

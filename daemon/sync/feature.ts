@@ -1,15 +1,12 @@
 import { syncMethods } from '../../protocol/methods/sync.ts';
-import type { Caller } from '../caller.ts';
 import type { Library } from '../library.ts';
-import type { Call, Feature, Handlers } from '../operations.ts';
+import { type Call, type Feature, lazyHandlers } from '../operations.ts';
 import { exists } from './disk.ts';
 import type { FolderOptions } from './handlers.ts';
 import { createOwnCopyTest } from './own-copies.ts';
 import type { SyncService } from './service.ts';
 import { openSyncTables } from './tables.ts';
 import { WatchRunner } from './watch-runner.ts';
-
-type SyncHandlers = Handlers<typeof syncMethods>;
 
 /** The engine is loaded when it is first needed, so a daemon that only serves agents never pays for it. */
 export function createSyncFeature(library: Library, call: Call): Feature<typeof syncMethods> {
@@ -28,15 +25,10 @@ export function createSyncFeature(library: Library, call: Call): Feature<typeof 
     run: async (...args) => (await import('./handlers.ts')).pushWatched(await service(), ...args),
   });
 
-  let handlers: SyncHandlers | undefined;
-  async function handle(name: keyof SyncHandlers, caller: Caller, args: never): Promise<object> {
-    handlers ??= (await import('./handlers.ts')).createHandlers(await service(), watches);
-    return handlers[name](caller, args);
-  }
-
-  const names = Object.keys(syncMethods) as (keyof SyncHandlers)[];
   return {
-    handlers: Object.fromEntries(names.map((name) => [name, handle.bind(undefined, name)])) as SyncHandlers,
+    handlers: lazyHandlers(syncMethods, async () =>
+      (await import('./handlers.ts')).createHandlers(await service(), watches),
+    ),
     async start() {
       watches.start();
       const [interrupted] = tables.journal.under('/');

@@ -5,7 +5,8 @@ import type { Library } from '../library.ts';
 import type { Call } from '../operations.ts';
 import { canonicalPath } from './disk.ts';
 import { recoverWrites, type SyncTables } from './journal.ts';
-import { openRegistry } from './open-registry.ts';
+import { LocalRegistry } from './local-registry.ts';
+import type { SkillRegistry } from './registry.ts';
 import type { SyncEnvironment } from './run.ts';
 import { Turns } from './turns.ts';
 
@@ -34,11 +35,16 @@ export class SyncService {
     return this.turns.take(canonicalPath(path), async () =>
       work({
         ...this.tables,
-        registry: await openRegistry(this.library, this.call, caller),
+        registry: await this.openRegistry(caller),
         home: realpathSync.native(this.library.home),
         signal: caller.signal,
         progress: (progress) => caller.progress?.(progress),
       }),
     );
+  }
+
+  private async openRegistry(caller: Caller): Promise<SkillRegistry> {
+    if (caller.remote === undefined) return LocalRegistry.open(this.library, caller);
+    return (await import('../team/remote/registry.ts')).RemoteRegistry.open(this.call, caller, caller.remote);
   }
 }

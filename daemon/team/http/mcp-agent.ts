@@ -1,12 +1,12 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { createMcpHandler, type McpHttpHandler, type McpServerFactory } from '@modelcontextprotocol/server';
 import { LRUCache } from 'lru-cache';
+import { isObject } from '../../../protocol/objects.ts';
 import { parseJson } from '../../../protocol/replies.ts';
 import { additionsIn, answerAlike, envelopeOf } from '../../mcp/envelope.ts';
 import { createMcpServer } from '../../mcp/server.ts';
 import type { AgentContext } from '../../mcp/toolbox.ts';
 import { onSkillsChanged } from '../../skills/changes.ts';
-import { isObject } from '../../socket/wire.ts';
 import { json } from './replies.ts';
 
 /** The headers that the SDK checks a request against. */

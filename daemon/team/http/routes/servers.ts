@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { toWireError } from '../../../../protocol/errors.ts';
+import { isRecordId } from '../../../../protocol/ids.ts';
 import type { ServerView } from '../../../../protocol/methods/server-registry.ts';
 import { METHODS } from '../../../../protocol/methods.ts';
 import { SERVER_SCOPES, type ServerScope } from '../../../../protocol/server-entry.ts';
@@ -10,7 +11,6 @@ import { checkIfMatch, etagOf, json, noContent } from '../replies.ts';
 import { type Input, over, type Route, type RouteRequest } from '../route.ts';
 import { hash, nameOrQuery, syncVerdict } from './shared.ts';
 
-const RECORD_ID = /^mcp_[\da-f]{20}$/;
 const PRIVATE_SCOPES: [ServerScope, ServerScope] = ['local', 'user'];
 
 const resolveInput = nameOrQuery.safeExtend(
@@ -20,7 +20,7 @@ const syncInput = z.strictObject({ manifest_hash: hash, base_hash: hash });
 const scopeInput = z.object({ scope: z.enum(SERVER_SCOPES).optional() });
 
 function selector({ id }: RouteRequest): { server_id: string } | { name: string } {
-  return RECORD_ID.test(id) ? { server_id: id } : { name: id };
+  return isRecordId('mcp', id) ? { server_id: id } : { name: id };
 }
 
 /** Clients of MemoryLayer send these with a write. Its answer is masked all the same, and the digest is ours to make. */
