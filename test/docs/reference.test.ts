@@ -18,7 +18,7 @@ const table = (header, rows) =>
     .join('\n');
 const matchesPage = (name, blocks) =>
   expect(
-    `${['<!-- Generated from the declarations by `npm run docs`. -->', ...blocks.flat(2).filter(Boolean)].join('\n\n')}\n`,
+    `${['<!-- Generated from the declarations by `npm run docs`. -->', ...blocks.flat(3).filter(Boolean)].join('\n\n')}\n`,
   ).toMatchFileSnapshot(join(ROOT, 'docs', name));
 
 function typeOf(schema) {
@@ -26,7 +26,7 @@ function typeOf(schema) {
   if (schema.items) return `list of ${typeOf(schema.items)}`;
   return schema.properties && Object.keys(schema.properties).length < 8
     ? code(`{${fieldNames(schema).join(', ')}}`)
-    : schema.type;
+    : [schema.type].flat().join(' or ');
 }
 const fieldNames = ({ properties, required = [] }) =>
   Object.keys(properties).map((name) => (required.includes(name) ? name : `${name}?`));
@@ -54,6 +54,7 @@ test('docs/tools.md describes the tools as they are', async () => {
             ['`action`', '`data`'],
             action.enum.map((method) => [code(method), dataOf(method)]),
           ),
+          'The fields of `data`:',
           fieldTable(data),
         ]
       : fieldTable(inputSchema);
