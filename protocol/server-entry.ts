@@ -1,8 +1,8 @@
 import { CLIENTS, type ClientName } from './clients.ts';
 
 /** The clients whose MCP config files can be read and written. */
-export type ConfigClient = Exclude<ClientName, 'windsurf'>;
-export const CONFIG_CLIENTS = CLIENTS.filter((client): client is ConfigClient => client !== 'windsurf');
+export type ConfigClient = ClientName;
+export const CONFIG_CLIENTS = CLIENTS;
 
 /** From the best tier to the worst. */
 export const SERVER_SCOPES = ['local', 'project', 'user', 'global'] as const;

@@ -9,6 +9,7 @@ const PROGRAMS: Partial<Record<ConfigClient, string>> = {
   vscode: 'code',
   gemini: 'gemini',
   opencode: 'opencode',
+  windsurf: 'windsurf',
 };
 
 /** A client that was never run has a program but no files, and an app may have files but no program on the PATH. */

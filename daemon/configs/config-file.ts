@@ -23,6 +23,8 @@ export interface ConfigEntries {
   entries: Map<string, ServerEntry>;
   /** The entries that could not be read. They are in the file, so they are never taken for deleted. */
   refused: Map<string, Problem>;
+  /** The names that only switch a server of another file on or off. They are neither entries nor deletions. */
+  switches: Set<string>;
 }
 
 /** One client's config file: its entries in neutral form, and changes to them that leave every other byte alone. */
@@ -63,10 +65,14 @@ export class ConfigFile {
 
   /** `project` picks Claude Code's local scope: the servers of that folder inside `.claude.json`. */
   servers(project?: string): ConfigEntries {
-    const result: ConfigEntries = { entries: new Map(), refused: new Map() };
+    const result: ConfigEntries = { entries: new Map(), refused: new Map(), switches: new Set() };
     const path = this.pathOf(project);
     for (const [name, native] of Object.entries(this.nativeServers(project))) {
       if (isNote(name, native)) continue;
+      if (DIALECTS[this.client].isSwitch?.(native)) {
+        result.switches.add(name);
+        continue;
+      }
       try {
         checkServerName(name);
         result.entries.set(name, readEntry(native, this.client));
@@ -90,9 +96,9 @@ export class ConfigFile {
   set(name: string, entry: ServerEntry, project?: string): string[] {
     const { native, warnings } = writeEntry(entry, this.client);
     const servers = this.changed(project);
-    const { names, title } = DIALECTS[this.client];
+    const { names, title, forFile } = DIALECTS[this.client];
     if (!servers.has(name) && names?.test(name) === false) warnings.push(`${title} may not accept this name`);
-    servers.set(name, respell(servers.get(name), native, this.client));
+    servers.set(name, respell(servers.get(name), forFile?.(native, this.file.path) ?? native, this.client));
     return warnings;
   }
 

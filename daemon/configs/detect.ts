@@ -9,6 +9,7 @@ const BY_PATH: [RegExp, ConfigClient][] = [
   [/(^|\/)claude_desktop_config\.json$/, 'claude-desktop'],
   [/(^|\/)\.claude\.json$/, 'claude-code'],
   [/\/\.cursor\/[^/]+$/, 'cursor'],
+  [/\/(\.?devin|\.codeium\/windsurf)\/mcp_config\.json$/, 'windsurf'],
   [/\/\.gemini\/[^/]+$/, 'gemini'],
   [/\/(\.vscode|User(\/profiles\/[^/]+)?)\/(mcp|settings)\.json$/, 'vscode'],
 ];

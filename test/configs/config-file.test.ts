@@ -27,6 +27,8 @@ test.each([
   ['.mcp.json', '{"mcpServers":{"//":"a note","a":{"command":"a"}}}', 'claude-code'],
   ['claude_desktop_config.json', '{"mcpServers":{"a":{"command":"a"}}}', 'claude-desktop'],
   ['.vscode/mcp.json', '{"mcpServers":{"a":{"command":"a"}}}', 'vscode'],
+  ['.devin/mcp_config.json', '{"mcpServers":{"a":{"url":"u","transport":"http"}}}', 'windsurf'],
+  ['.codeium/windsurf/mcp_config.json', '{"mcpServers":{"a":{"serverUrl":"u"}}}', 'windsurf'],
   ['x.toml', '[mcp_servers.a]\ncommand = "a"', 'codex'],
 ])('%s holding %s is told to be for %s', async (name, text, client) => {
   const config = await ConfigFile.read({ path: savedFile(name, text) });
@@ -47,6 +49,7 @@ const BEARER = { transport: 'http', url: 'u', headers: { Authorization: 'Bearer 
 test.each([
   ['claude-code', PASSED, { type: 'stdio', command: 'a', env: { T: '${T}' } }],
   ['cursor', BEARER, { url: 'u', headers: { Authorization: 'Bearer ${env:T}', K: '${env:K}' } }],
+  ['windsurf', BEARER, { url: 'u', headers: { Authorization: 'Bearer ${env:T}', K: '${env:K}' } }],
   ['vscode', PASSED, { type: 'stdio', command: 'a', env: { T: '${env:T}' } }],
   ['gemini', PASSED, { command: 'a', env: { T: '${T}' } }],
   ['opencode', PASSED, { type: 'local', command: ['a'], environment: { T: '{env:T}' } }],
@@ -82,6 +85,14 @@ test("one client's keys are kept from a client that might reject them", () => {
     native: { type: 'local', command: ['a'], timeout: 5 },
     warnings: ['OpenCode has no use for "trust"'],
   });
+});
+
+test.each([
+  ['.devin/mcp_config.json', 'url'],
+  ['.codeium/windsurf/mcp_config.json', 'serverUrl'],
+])("Windsurf's %s gets an address as %s", async (name, key) => {
+  const text = await edited(name, '{"mcpServers":{"a":{"serverUrl":"old"}}}', (a) => ({ ...a, url: 'new' }));
+  expect(JSON.parse(text).mcpServers.a).toEqual({ [key]: 'new' });
 });
 
 test('an edit keeps the comments and spelling inside the entry', async () => {

@@ -62,6 +62,13 @@ describe('setup', () => {
     expect(modeOf(clients[0].path)).toBe(0o600);
   });
 
+  test.each(['.config/devin', '.codeium/windsurf'])('finds Windsurf by %s', async (folder) => {
+    const { read, actions } = machine({ [`${folder}/other`]: '' });
+    expect(await actions('--yes')).toEqual({ windsurf: 'added' });
+    const { skillgesture } = JSON.parse(read(`${folder}/mcp_config.json`)).mcpServers;
+    expect(skillgesture.args).toEqual([SHIM, '--client', 'windsurf']);
+  });
+
   test('the entry for another home names it, and works as written', async () => {
     const { box, actions, claudeEntry } = machine(CONFIGS, { homeName: 'my "library"' });
     await pushSkills(box, 'kept');

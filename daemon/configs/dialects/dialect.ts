@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { JsonObject, ServerEntry, Transport } from '../../../protocol/server-entry.ts';
+import type { Json, JsonObject, ServerEntry, Transport } from '../../../protocol/server-entry.ts';
 import { defined } from '../json-values.ts';
 import type { VariableSyntax } from '../variables.ts';
 
@@ -29,6 +29,8 @@ export interface Dialect {
   canDisable?: true;
   /** The server names that it accepts, if not all. */
   names?: RegExp;
+  /** Whether this only switches a server of another file on or off. */
+  isSwitch?(native: Json): boolean;
   /** Renames the client's keys to the common ones: `type`, `command`, `args`, `env`, `url`, `headers`. */
   toCommon?(native: JsonObject): JsonObject;
   /** Moves references that the client expresses by keys of its own out of the entry's strings. */
@@ -37,6 +39,8 @@ export interface Dialect {
   lowerReferences?(entry: ServerEntry): ServerEntry;
   /** The keys for an entry whose strings are already in the client's syntax, less `extra` and `disabled`. */
   write(entry: ServerEntry): JsonObject;
+  /** Respells a written entry for the builds that read this file. */
+  forFile?(native: JsonObject, path: string): JsonObject;
 }
 
 export function commonKeys({ command, args, env, cwd, url, headers }: ServerEntry): JsonObject {

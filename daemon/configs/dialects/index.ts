@@ -5,6 +5,7 @@ import type { Dialect } from './dialect.ts';
 import { cursor, vscode } from './editors.ts';
 import { gemini } from './gemini.ts';
 import { opencode } from './opencode.ts';
+import { windsurf } from './windsurf.ts';
 
 export const DIALECTS: Record<ConfigClient, Dialect> = {
   'claude-code': claudeCode,
@@ -14,4 +15,5 @@ export const DIALECTS: Record<ConfigClient, Dialect> = {
   vscode,
   gemini,
   opencode,
+  windsurf,
 };

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { asLiteral } from '../../../protocol/references.ts';
 import type { Json } from '../../../protocol/server-entry.ts';
-import { defined } from '../json-values.ts';
+import { defined, isObject } from '../json-values.ts';
 import { type Dialect, xdgConfigFolder } from './dialect.ts';
 
 const REFERENCE = /\{(env:[A-Za-z_]\w*|file:[^}]+)\}/;
@@ -30,6 +30,7 @@ export const opencode: Dialect = {
   },
   ownKeys: ['cwd', 'timeout', 'oauth'],
   canDisable: true,
+  isSwitch: (native) => isObject(native) && typeof native.enabled === 'boolean' && Object.keys(native).length === 1,
   toCommon({ environment, ...native }) {
     const [command, ...args] = Array.isArray(native.command) ? native.command : [];
     return { ...native, ...defined<Json>({ env: environment, ...(command === undefined ? {} : { command, args }) }) };
