@@ -10,6 +10,12 @@ export interface Link {
   registry: string;
   /** The entry on disk is as Skillgesture wrote it. */
   written?: true;
+  /** A keyed digest of each secret of the entry on disk, by label. */
+  secrets?: Record<string, string>;
+  /** The secrets that the last push carried, and the digest of the version that is known to hold them. */
+  sent?: { registry: string; labels: string[] };
+  /** The sides agree in all but a secret. */
+  isStale?: true;
 }
 
 /** The links of each config file. A `context` is one section of the file as seen from one workspace of one registry. */

@@ -4,6 +4,7 @@ import { SkillgestureError } from '../../protocol/errors.ts';
 import type { JsonObject, ServerEntry } from '../../protocol/server-entry.ts';
 import { type Caller, OWNER } from '../caller.ts';
 import { meaningOf } from '../configs/entry.ts';
+import { mapValues } from '../configs/json-values.ts';
 import { differingKeys } from '../registry/history.ts';
 import { type Concealed, reveal, type Secrets } from '../secrets/conceal.ts';
 import type { Vault } from '../secrets/vault.ts';
@@ -53,6 +54,10 @@ export class ServerTable extends RecordTable<ServerFields> {
     const meaning = meaningOf(reveal(concealed));
     const isKeyed = Object.keys(concealed.secrets).length > 0;
     return isKeyed ? this.vault.digest(meaning) : createHash('sha256').update(meaning).digest('hex');
+  }
+
+  digestsOf(secrets: Secrets): Record<string, string> {
+    return mapValues(secrets, (secret) => this.vault.digest(secret));
   }
 
   seal(concealed: Concealed): Pick<ServerFields, 'template' | 'sealed' | 'digest'> {

@@ -99,8 +99,8 @@ test('a key that is replaced in the registry is not pushed back by a file that s
   await mcp(['add', 'db', '-e', 'KEY=new-value', '--', 'db']);
   expect((await mcp(['sync', file])).actions).toEqual({ db: 'held' });
   writeServers(file, { db: { ...readServers(file).db, args: ['x'] } });
-  expect((await attempt(['sync', file])).actions).toEqual({ db: 'conflict' });
-  expect((await revealed('db')).env.KEY).toBe('new-value');
+  expect((await attempt(['sync', file])).actions).toEqual({ db: 'pushed' });
+  expect(await revealed('db')).toMatchObject({ args: ['x'], env: { KEY: 'new-value' } });
   await mcp(['sync', file, '--prefer', 'registry', '--reveal-secrets']);
   expect(readServers(file).db.env.KEY).toBe('new-value');
 });

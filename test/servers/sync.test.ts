@@ -149,3 +149,17 @@ test('a watch lasts across a restart, and ends with unwatch', async () => {
   expect((await cli(['status'])).watches.filter(({ kind }) => kind === 'mcp')).toEqual([]);
   expect((await attempt(['unwatch', file])).code).toBe(1);
 });
+
+test("OpenCode's bare switch is no error, no deletion, and is not overwritten", async () => {
+  const { mcp, elsewhere } = serverSandbox();
+  const file = elsewhere('opencode.json');
+  const local = { type: 'local', command: ['run'] };
+  writeFileSync(file, JSON.stringify({ mcp: { a: local, b: local } }));
+  await mcp(['push', file]);
+  const text = JSON.stringify({ mcp: { a: { enabled: false }, b: local, theirs: { enabled: true } } });
+  writeFileSync(file, text);
+  expect((await mcp(['push', file, '--prune'])).actions).toEqual({ b: 'unchanged' });
+  expect((await mcp(['sync', file, '--prune'])).actions).toEqual({ a: 'held', b: 'unchanged' });
+  expect(readFileSync(file, 'utf8')).toBe(text);
+  expect((await mcp(['list'])).servers.map(({ name }) => name)).toEqual(['a', 'b']);
+});

@@ -172,3 +172,33 @@ test('a token for another workspace does not read as the deletion of every entry
   await box.cli(['mcp', 'sync', '.mcp.json', '--prune', ...REMOTE]);
   expect(JSON.parse(readFileSync(join(box.project, '.mcp.json'), 'utf8')).mcpServers).toHaveProperty('docs');
 });
+
+const saveKey = (box, command, API_KEY) =>
+  writeFiles(box.project, { '.mcp.json': JSON.stringify({ mcpServers: { github: { command, env: { API_KEY } } } }) });
+
+test.each(['sync', 'push', 'watch'])('%s keeps a rotated key that the writer may not reveal', async (command) => {
+  const { alice, bob, root } = await threeMembers();
+  const [hers, his] = await Promise.all([alice.laptop(), bob.laptop()]);
+  const mcp = (box, ...args) => box.cli(['mcp', ...args, ...REMOTE]);
+  const stored = async () => {
+    const { server } = (await root.get(`${AT}/github?reveal_secrets=true`)).json;
+    return [server.command, server.env.API_KEY];
+  };
+  saveKey(hers, 'one', 'old-key');
+  await mcp(hers, 'sync', '.mcp.json');
+  saveKey(his, 'one', 'new-key');
+  await mcp(his, 'push', '.mcp.json');
+  await mcp(hers, 'approve', 'github', '--yes');
+  expect(JSON.stringify(await mcp(hers, 'sync', '.mcp.json'))).toContain('may hold a newer API_KEY');
+  await mcp(hers, 'push', '.mcp.json', '--prefer', 'local');
+  for (const edit of ['two', 'three']) {
+    saveKey(hers, edit, 'old-key');
+    await mcp(hers, command, '.mcp.json');
+    await expect.poll(stored).toEqual([edit, 'new-key']);
+  }
+  saveKey(hers, 'three', 'newest-key');
+  await mcp(hers, command, '.mcp.json');
+  await expect.poll(stored).toEqual(['three', 'newest-key']);
+  await mcp(hers, 'push', '.mcp.json');
+  expect((await alice.get(`${AT}/github`)).json.server.approved).toBe(true);
+});

@@ -206,11 +206,11 @@ export class ConfigCommands {
       defaultScope,
       tiers,
       vouches: this.vouchesFor(section, command),
-      marksPlain: Boolean(plain?.length),
+      plain,
     };
     // The last of a repository's names is the one from its path, which adding a remote does not change.
     const standpoint = JSON.stringify([this.remote, this.place.workspaces.at(-1)]);
-    return { location, project, registry: this.registry, standpoint, policy, names, plain, revealSecrets, dryRun };
+    return { location, project, registry: this.registry, standpoint, policy, names, revealSecrets, dryRun };
   }
 }
 

@@ -4,12 +4,14 @@ import type { ConfigStep } from '../../../protocol/methods/servers.ts';
 import type { ServerEntry } from '../../../protocol/server-entry.ts';
 import type { ConfigFile } from '../../configs/config-file.ts';
 import { meaningOf } from '../../configs/entry.ts';
+import { unlessEmpty } from '../../configs/json-values.ts';
 import { asSeenBy } from '../../configs/write-entry.ts';
 import { haveSameTarget } from '../../secrets/carry-over.ts';
 import { conceal, labelsOf, MASK, placeholder, type Secrets } from '../../secrets/conceal.ts';
 import { isPending, type Placeholders } from '../exports.ts';
 import type { Link } from '../links.ts';
 import type { ConfigPolicy, PlannedEntry } from './plan.ts';
+import { type Outgoing, withoutUnchangedSecrets } from './unchanged-secrets.ts';
 
 /** What becomes of one name. `link` is what to remember afterwards. */
 export interface Outcome extends ConfigStep {
@@ -21,7 +23,11 @@ export interface Outcome extends ConfigStep {
   /** The command has no concern with this name. */
   isSilent?: true;
   /** Work that is left for the registry. */
-  push?: { entry: ServerEntry; digest: string; target?: SyncedRecord; pending: boolean };
+  push?: Pick<Outgoing, 'entry' | 'sent'> & {
+    link: Pick<Link, 'disk' | 'secrets' | 'isStale'>;
+    target?: SyncedRecord;
+    pending: boolean;
+  };
   delete?: SyncedRecord;
 }
 
@@ -34,6 +40,7 @@ export interface FileSide {
   /** By name, the digest of each entry that the user approved as an ambient record of this file. */
   approvedInFile: Map<string, string | undefined>;
   digestOf(entry: ServerEntry): string;
+  digestsOf(secrets: Secrets): Record<string, string>;
 }
 
 const CONFLICTS: Partial<Record<PlannedEntry['reason'], string>> = {
@@ -66,20 +73,63 @@ export function settle(planned: PlannedEntry, side: FileSide): Outcome | undefin
   if (action === 'pull' && record) return pull(planned, record, side);
   if (!disk) return undefined;
 
-  // Only a pull links a file to a `server` record.
-  const isOurs = record && !record.file && (record.id === link?.id || record.source_mode === 'mirrored');
-  const pending = !side.policy.vouches && side.approvedInFile.get(name) !== disk.digest;
-  const push = { ...disk, target: isOurs ? record : undefined, pending };
-  if (action === 'push' || !record) return { ...outcome('pushed'), push };
+  if (action === 'push' || !record) return { ...outcome('pushed'), ...push(planned, disk, side) };
   if (side.revealSecrets && !isPending(record)) return pull(planned, record, side);
-  const written = link?.disk === disk.digest ? link.written : undefined;
+  const same = link?.disk === disk.digest ? link : undefined;
+  const secrets = same?.secrets ?? secretDigestsOf(disk.entry, side);
   const agreed = {
     ...outcome('unchanged'),
-    link: { name, id: record.id, disk: disk.digest, registry: record.latest.digest, written },
+    link: {
+      name,
+      id: record.id,
+      disk: disk.digest,
+      registry: record.latest.digest,
+      written: same?.written,
+      secrets,
+      sent: same?.sent,
+    },
   };
   // Pushed by hand, an entry that a watch had picked up becomes approved, and marks of `--plain` take effect.
-  if (side.policy.command === 'push' && (isPending(record) || side.policy.marksPlain)) return { ...agreed, push };
+  if (side.policy.command === 'push' && (isPending(record) || side.policy.plain?.length))
+    return { ...agreed, ...push(planned, disk, side) };
   return { ...agreed, notes: notesOn(planned, record), variables: variablesIn(disk.entry, record, side) };
+}
+
+function push(
+  { name, record, link }: PlannedEntry,
+  disk: NonNullable<PlannedEntry['disk']>,
+  side: FileSide,
+): Pick<Outcome, 'push' | 'notes'> {
+  const { prefer, plain, vouches } = side.policy;
+  // Only a pull links a file to a `server` record.
+  const isOurs = record && !record.file && (record.id === link?.id || record.source_mode === 'mirrored');
+  const target = isOurs ? record : undefined;
+  const isVisible = target?.latest.secrets !== undefined;
+  // With no edit to send, preferring the file can only mean its secrets.
+  const goesWhole = prefer === 'local' && link?.disk === disk.digest && isVisible;
+  const base = target && link?.id === target.id && !goesWhole ? { record: target, link } : undefined;
+  const { entry, sent, withheld } = withoutUnchangedSecrets({
+    entry: disk.entry,
+    base,
+    plain,
+    digestsOf: side.digestsOf,
+  });
+  const isStale = isVisible && withheld.length > 0;
+  const note = `The registry keeps its own ${withheld.join(', ')}, which the file did not change.`;
+  return {
+    notes: isStale || (withheld.length > 0 && prefer === 'local') ? [note] : [],
+    push: {
+      entry,
+      sent,
+      target,
+      pending: !vouches && side.approvedInFile.get(name) !== disk.digest,
+      link: { disk: disk.digest, secrets: secretDigestsOf(disk.entry, side), isStale: isStale || undefined },
+    },
+  };
+}
+
+function secretDigestsOf(entry: ServerEntry, side: FileSide): Link['secrets'] {
+  return unlessEmpty(side.digestsOf(conceal(entry).secrets));
 }
 
 function whyHeld({ action, reason, isOff, disk }: PlannedEntry, { command }: ConfigPolicy): string | undefined {
@@ -150,8 +200,10 @@ function pull(planned: PlannedEntry, record: SyncedRecord, side: FileSide): Outc
   if (side.revealSecrets && variables.length > 0) notes.push('Its secrets are not yours to reveal.');
   if (reason === 'restored') notes.push('It was gone from the file, and is put back.');
   const isSame = disk !== undefined && meaningOf(seen) === meaningOf(disk.entry);
-  // While a secret differs the two sides have not agreed, or the next edit of the file would push the old one.
-  const registry = stale.length > 0 ? '' : version.digest;
+  const unseen = version.secrets ? [] : labels.filter((label) => inFile[label]);
+  if (isSame && unseen.length > 0 && link?.id === record.id && link.registry !== version.digest) {
+    notes.push(`The record has changed, and may hold a newer ${unseen.join(', ')} than the file, which keeps its own.`);
+  }
   return {
     name,
     action: isSame ? (stale.length > 0 ? 'held' : 'unchanged') : 'pulled',
@@ -159,7 +211,16 @@ function pull(planned: PlannedEntry, record: SyncedRecord, side: FileSide): Outc
     variables,
     overwrites: disk && !isSame,
     revealed: revealed && labels.length > 0,
-    link: { name, id: record.id, disk: side.digestOf(seen), registry, written: isSame ? link?.written : true },
+    link: {
+      name,
+      id: record.id,
+      disk: side.digestOf(seen),
+      registry: version.digest,
+      written: isSame ? link?.written : true,
+      secrets: secretDigestsOf(seen, side),
+      sent: link?.disk === disk?.digest ? link?.sent : undefined,
+      isStale: stale.length > 0 || undefined,
+    },
   };
 }
 

@@ -17,7 +17,8 @@ export interface ConfigPolicy extends SyncPolicy {
   defaultScope: ServerScope;
   /** Whether the user stands behind what is pushed. If not, it is pending unless they approved it in the file. */
   vouches: boolean;
-  marksPlain?: boolean;
+  /** The keys whose values the user says are no secrets. */
+  plain?: string[];
   /** The tiers whose records are added to the file. */
   tiers?: ServerScope[];
 }
@@ -47,7 +48,7 @@ export function planEntry(subject: Subject, policy: ConfigPolicy): PlannedEntry 
   const link = isRemembered(subject, record, policy) ? subject.link : undefined;
   // The two sides spell an entry differently, so each is compared with what it was itself at the last agreement.
   const diskChanged = disk?.digest !== link?.disk;
-  const recordChanged = record?.latest.digest !== link?.registry;
+  const recordChanged = record?.latest.digest !== link?.registry || (!diskChanged && link?.isStale);
   const agree =
     disk && record && ((!diskChanged && !recordChanged) || standsFor(disk.entry, name, record.latest, client));
   const isAbsent = !record || (isOff && (record.switchedOff || !agree));

@@ -16,7 +16,6 @@ export type ServerRegistry = <Name extends RegistryMethod>(name: Name, params: P
 export interface RegistrySide {
   registry: ServerRegistry;
   policy: ConfigPolicy;
-  plain?: string[];
 }
 
 type Push = NonNullable<Outcome['push']> & { name: string; outcome: Outcome };
@@ -44,7 +43,7 @@ export async function writeToRegistry(side: RegistrySide, origin: ConfigClient, 
 }
 
 async function pushBatch(
-  { registry, policy, plain }: RegistrySide,
+  { registry, policy }: RegistrySide,
   batch: Push[],
   how: { origin: ConfigClient; pending: boolean },
 ): Promise<void> {
@@ -55,14 +54,15 @@ async function pushBatch(
     ),
     scope: policy.scope ?? policy.defaultScope,
     source_mode: 'mirrored',
-    plain,
+    plain: policy.plain,
     ...how,
   });
-  for (const { name, digest, outcome } of batch) {
+  for (const { name, link, sent, outcome } of batch) {
     const saved = servers.find((server) => server.name === name);
     if (saved) {
       outcome.action = saved.outcome === 'unchanged' ? 'unchanged' : 'pushed';
-      outcome.link = { name, id: saved.id, disk: digest, registry: saved.digest ?? '' };
+      const digest = saved.digest ?? '';
+      outcome.link = { ...link, name, id: saved.id, registry: digest, sent: { registry: digest, labels: sent } };
       outcome.notes.push(...(saved.notes ?? []));
     } else {
       outcome.action = 'failed';

@@ -3,7 +3,7 @@ import { SkillgestureError } from '../../../protocol/errors.ts';
 import type { ConfigReport } from '../../../protocol/methods/servers.ts';
 import type { ServerEntry } from '../../../protocol/server-entry.ts';
 import { type ConfigFile, type ConfigLocation, editConfig } from '../../configs/config-file.ts';
-import { conceal } from '../../secrets/conceal.ts';
+import { conceal, type Secrets } from '../../secrets/conceal.ts';
 import type { Turns } from '../../sync/turns.ts';
 import { groupByName, Placeholders } from '../exports.ts';
 import type { Link, Links } from '../links.ts';
@@ -84,7 +84,7 @@ export async function planFile(
   config: ConfigFile,
   links: Map<string, Link>,
 ): Promise<Outcome[]> {
-  const { entries, refused } = config.servers(job.project);
+  const { entries, refused, switches } = config.servers(job.project);
   const { revealSecrets = false, project } = job;
   const concealed = new Map(await mapInTurns([...entries], ([name, entry]) => [name, conceal(entry)] as const));
   // Real values in the file can only be compared with real values.
@@ -106,6 +106,7 @@ export async function planFile(
     policy,
     revealSecrets,
     digestOf,
+    digestsOf: (secrets: Secrets) => table.digestsOf(secrets),
     approvedInFile,
     placeholders: new Placeholders(records),
   };
@@ -115,6 +116,12 @@ export async function planFile(
     const failed = (cause: string): Outcome => ({ name, action: 'failed', notes: [cause], link });
     const ignored: Outcome = { name, action: 'unchanged', notes: [], isSilent: true };
     if (policy.command === 'pull' && !link && !recordsByName.has(name)) return ignored;
+    if (switches.has(name)) {
+      const note = 'The file only switches it on or off, and that stays. Remove the switch to have the entry written.';
+      return policy.pull && recordsByName.has(name)
+        ? { name, action: 'held', notes: [note], link }
+        : { ...ignored, link };
+    }
     if (problem) return failed(`Line ${problem.line}: ${problem.message}`);
     try {
       const disk = entry && parts && { entry, digest: table.digestOf(parts) };
