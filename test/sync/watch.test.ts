@@ -82,7 +82,7 @@ test('a linked config file is followed through atomic saves and a removal', { ti
   await notices(() => fs.writeFileSync(file, '{}'));
 });
 
-test.skipIf(process.platform !== 'linux')('descriptors stay flat for a pack of many files (S12)', async () => {
+test.skipIf(process.platform !== 'linux')('descriptors stay flat for a pack of many files', async () => {
   const files = Array.from({ length: 3000 }, (_, index) => [`s${index % 30}/d${index % 4}/f${index}.md`, 'x']);
   const entries = Array.from({ length: 30 }, (_, index) => [`s${index}/SKILL.md`, skillText(`s${index}`)]);
   const [root, home] = [tempTree(Object.fromEntries([...files, ...entries])), tempTree({ x: '' })];
