@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { toClientName } from '../../protocol/clients.ts';
+import { isRecordId } from '../../protocol/ids.ts';
 import { CONFIG_CLIENTS, type ConfigClient, SERVER_SCOPES, type ServerScope } from '../../protocol/server-entry.ts';
 import { scopeOption } from '../command.ts';
 
@@ -31,5 +32,5 @@ export function selector(
   text: string,
   scope?: ServerScope,
 ): { name?: string; server_id?: string; scope?: ServerScope } {
-  return /^mcp_[0-9a-f]{20}$/.test(text) ? { server_id: text } : { name: text, scope };
+  return isRecordId('mcp', text) ? { server_id: text } : { name: text, scope };
 }

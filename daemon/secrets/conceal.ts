@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import type { ServerEntry } from '../../protocol/server-entry.ts';
 import { mapStrings, stringsOf } from '../configs/entry.ts';
+import { hashBytes } from '../folders/files.ts';
 import { findSecrets } from './find.ts';
 import { isKeyLike } from './names.ts';
 
@@ -65,7 +65,7 @@ function toLabel(name: string): string {
 }
 
 function shortHash(text: string): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, 6).toUpperCase();
+  return hashBytes(text).slice(0, 6).toUpperCase();
 }
 
 export function fillText(text: string, valueFor: (label: string) => string): string {

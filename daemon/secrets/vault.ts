@@ -1,7 +1,8 @@
-import { createCipheriv, createDecipheriv, createHash, createHmac, hkdfSync, randomBytes } from 'node:crypto';
+import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from 'node:crypto';
 import { chmodSync, existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SkillgestureError } from '../../protocol/errors.ts';
+import { hashBytes } from '../folders/files.ts';
 
 const CIPHER = 'aes-256-gcm';
 const NONCE_BYTES = 12;
@@ -110,7 +111,7 @@ export class Vault {
 function deriveKey(material: Buffer): Key {
   const derive = (purpose: string): Buffer => Buffer.from(hkdfSync('sha256', material, '', purpose, 32));
   return {
-    id: createHash('sha256').update(material).digest('hex').slice(0, 12),
+    id: hashBytes(material).slice(0, 12),
     forSealing: derive('seal'),
     forDigests: derive('digest'),
   };

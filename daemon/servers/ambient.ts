@@ -6,6 +6,7 @@ import { ConfigFile } from '../configs/config-file.ts';
 import { followLinks } from '../configs/text-file.ts';
 import { isInside } from '../folders/find.ts';
 import { toProblem } from '../folders/problems.ts';
+import { clockTickMs, fileStamp } from '../folders/stats.ts';
 import { checkoutWorkspace, type Place } from '../registry/precedence.ts';
 import { conceal } from '../secrets/conceal.ts';
 import { ANYONE, recordId } from '../store/records.ts';
@@ -66,14 +67,15 @@ export class AmbientServers {
     try {
       const stats = statSync(path, { throwIfNoEntry: false });
       if (!stats) return { records: [], problems: [] };
-      const stamp = [checkout, stats.ino, stats.size, stats.ctimeMs].join();
+      const stamp = `${checkout}:${fileStamp(stats)}`;
       const cached = this.cache.get(path);
       if (cached?.stamp === stamp) return cached;
       await refuseLinkOut(path, checkout);
       const found = await this.recordsOf(await ConfigFile.read({ path }), checkout);
       // Within one tick of the file system's clock, a second edit may leave the stamp as it is.
       const isSettled =
-        Date.now() - stats.ctimeMs > 50 && !found.problems.some(({ code }) => code === 'SECRET_UNAVAILABLE');
+        Date.now() - stats.ctimeMs > Math.max(50, clockTickMs(stats)) &&
+        !found.problems.some(({ code }) => code === 'SECRET_UNAVAILABLE');
       if (isSettled) this.cache.set(path, { ...found, stamp });
       return found;
     } catch (error) {

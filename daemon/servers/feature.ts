@@ -1,8 +1,7 @@
 import { serverMethods } from '../../protocol/methods/servers.ts';
 import type { Args } from '../../protocol/methods.ts';
-import type { Caller } from '../caller.ts';
 import type { Library } from '../library.ts';
-import type { Call, Feature, Handlers } from '../operations.ts';
+import { type Call, type Feature, lazyHandlers } from '../operations.ts';
 import { WatchRunner } from '../sync/watch-runner.ts';
 import type { ServerService } from './service.ts';
 
@@ -19,12 +18,8 @@ export function createServersFeature(library: Library, call: Call): Feature<Meth
     kind: 'mcp',
     run: async (caller, _path, args) => (await service()).runWatch(caller, args),
   });
-  const handlers = (Object.keys(serverMethods) as (keyof Methods)[]).map((name) => [
-    name,
-    async (caller: Caller, args: never) => (await service()).handlers[name](caller, args),
-  ]);
   return {
-    handlers: Object.fromEntries(handlers) as Handlers<Methods>,
+    handlers: lazyHandlers(serverMethods, async () => (await service()).handlers),
     start: () => watches.start(),
     stop: () => watches.stop(),
     status: async (caller) => (await service()).status(caller),

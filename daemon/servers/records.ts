@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
 import type { Database } from 'lmdb';
 import { SkillgestureError } from '../../protocol/errors.ts';
 import type { JsonObject, ServerEntry } from '../../protocol/server-entry.ts';
 import { type Caller, OWNER } from '../caller.ts';
 import { meaningOf } from '../configs/entry.ts';
 import { mapValues } from '../configs/json-values.ts';
+import { hashBytes } from '../folders/files.ts';
 import { differingKeys } from '../registry/history.ts';
 import { type Concealed, reveal, type Secrets } from '../secrets/conceal.ts';
 import type { Vault } from '../secrets/vault.ts';
@@ -53,7 +53,7 @@ export class ServerTable extends RecordTable<ServerFields> {
   digestOf(concealed: Concealed): string {
     const meaning = meaningOf(reveal(concealed));
     const isKeyed = Object.keys(concealed.secrets).length > 0;
-    return isKeyed ? this.vault.digest(meaning) : createHash('sha256').update(meaning).digest('hex');
+    return isKeyed ? this.vault.digest(meaning) : hashBytes(meaning);
   }
 
   digestsOf(secrets: Secrets): Record<string, string> {
