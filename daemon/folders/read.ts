@@ -22,7 +22,7 @@ export function listSkillFiles(dir: string, policy: LinkPolicy): Listing {
   return list(dir, policy);
 }
 
-export async function loadFiles(dir: string, listing: Listing): Promise<LoadedFile[]> {
+export async function readListedFiles(dir: string, listing: Listing): Promise<LoadedFile[]> {
   const files: LoadedFile[] = [];
   // A file may have grown since it was listed.
   const checkLimits = createLimitCheck();
@@ -40,7 +40,7 @@ export async function loadFiles(dir: string, listing: Listing): Promise<LoadedFi
 }
 
 export async function loadListing(dir: string, listing: Listing, loaded?: LoadedFile[]): Promise<SkillFolder> {
-  const files = loaded ?? (await loadFiles(dir, listing));
+  const files = loaded ?? (await readListedFiles(dir, listing));
   const warnings = [...listing.warnings];
   return { ...(await summariseSkill(resolve(dir), files, warnings)), files, warnings };
 }

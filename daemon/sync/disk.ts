@@ -5,7 +5,7 @@ import { hashBytes, hashFiles } from '../folders/files.ts';
 import { entryOf, type OpenFolder, openFolder } from '../folders/find.ts';
 import { type Listing, listFolder } from '../folders/list.ts';
 import { blame } from '../folders/problems.ts';
-import { loadFiles } from '../folders/read.ts';
+import { readListedFiles } from '../folders/read.ts';
 import type { LinkPolicy, LoadedFile } from '../folders/types.ts';
 import type { Link } from './links.ts';
 
@@ -38,7 +38,7 @@ export class DiskSkill {
 
   async files(): Promise<LoadedFile[]> {
     if (this.loaded) return this.loaded;
-    const files = await loadFiles(this.folder.dir, this.listing);
+    const files = await readListedFiles(this.folder.dir, this.listing);
     if (this.hash !== undefined && this.hash !== hashFiles(files)) throw changedMeanwhile();
     this.loaded = files;
     return files;

@@ -18,7 +18,7 @@ export async function target(request: RouteRequest): Promise<{ skill: SkillDetai
  * An edit stays in the scope of the skill that it edits, so a private one is never published by accident. By its id a
  * pushed record is itself changed, so that its URL gives what was written; by its name, a `server` record overrides it.
  */
-export async function editSkill(request: RouteRequest, patch: Input): Promise<Result<'skills.save'>> {
+export async function patchSkill(request: RouteRequest, patch: Input): Promise<Result<'skills.save'>> {
   const { skill, expectedVersion } = await target(request);
   const scope = (request.input.scope as SkillScope | undefined) ?? skill.tier;
   if (scope === 'tenant') {

@@ -11,7 +11,7 @@ import { MAX_FILE_BODY_BYTES } from '../../body.ts';
 import { download, etagOf, json, noContent } from '../replies.ts';
 import type { Route, RouteRequest } from '../route.ts';
 import { hash, syncVerdict } from './shared.ts';
-import { editSkill, written } from './skill-edits.ts';
+import { patchSkill, written } from './skill-edits.ts';
 
 const PLAIN_TEXT = 'text/plain; charset=utf-8';
 /** A multiple of three, so that the encoded pieces join up. */
@@ -101,7 +101,7 @@ async function putFile(request: RouteRequest): Promise<Response> {
   const { scope: _, ...file } = parseParams(fileInput, given);
   if (path === 'SKILL.md')
     throw new SkillgestureError('INVALID_INPUT', 'Send SKILL.md to PUT /v1/skills/{id}/manifest.');
-  const saved = await editSkill(request, { files: [{ path, ...file }] });
+  const saved = await patchSkill(request, { files: [{ path, ...file }] });
   const { files } = await request.call('skills.files', { name: saved.skill.id, revision: saved.skill.revision, path });
   return written({ ...files[0], ...saved });
 }
@@ -147,7 +147,7 @@ export const SKILL_FILE_ROUTES: Route[] = [
     async run(request) {
       const { input, bytes } = request;
       const { content } = parseParams(manifestInput, bytes ? { ...input, content: decodeText(bytes) } : input);
-      return written(await editSkill(request, { body: content }));
+      return written(await patchSkill(request, { body: content }));
     },
   },
   {
@@ -198,7 +198,7 @@ export const SKILL_FILE_ROUTES: Route[] = [
     async run(request) {
       // Removing what is not there is a 404, and no new version.
       await request.call('skills.files', { name: request.id, path: request.path });
-      return editSkill(request, { remove_files: [request.path] }).then(noContent);
+      return patchSkill(request, { remove_files: [request.path] }).then(noContent);
     },
   },
   {

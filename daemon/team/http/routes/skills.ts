@@ -12,7 +12,7 @@ import type { Read } from '../recent-reads.ts';
 import { etagOf, json, noContent } from '../replies.ts';
 import { over, plainly, type Route, type RouteRequest } from '../route.ts';
 import { nameOrQuery } from './shared.ts';
-import { editSkill, target, withEnabled, written } from './skill-edits.ts';
+import { patchSkill, target, withEnabled, written } from './skill-edits.ts';
 
 const resolveInput = nameOrQuery.safeExtend({ scope_hint: skillScope.optional() });
 const switchInput = z.object({ enabled: z.boolean(), scope: skillScope, expectedVersion: count }).partial();
@@ -67,7 +67,7 @@ async function updateSkill(request: RouteRequest): Promise<Response> {
   const hasPatch = Object.keys(patch).length > 0;
   if (!hasPatch && enabled === undefined) throw new SkillgestureError('INVALID_INPUT', 'Give a field to change.');
   const stated = given === undefined ? {} : { expectedVersion: given };
-  const saved = hasPatch ? await editSkill(request, { ...patch, ...stated }) : undefined;
+  const saved = hasPatch ? await patchSkill(request, { ...patch, ...stated }) : undefined;
   const { skill, ...condition } = saved ? { skill: saved.skill } : { ...(await target(request)), ...stated };
   // Its state in this workspace says nothing of the others.
   const isSettled = enabled === (skill.enabled ?? true) && scope !== 'global';
