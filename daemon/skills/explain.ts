@@ -107,9 +107,12 @@ function judgeUnseen(view: SkillView, record: SkillRecord): Verdict {
       reason: `${record.by} removed it through ${record.via}; \`skills restore\` brings it back`,
     };
   }
-  const reason =
-    record.workspace === GLOBAL
-      ? 'it is not global, and this folder is not associated with it; see `skills associate`'
-      : `it belongs to the workspace ${record.workspace}, which is not shared with ${view.workspace}`;
-  return { outcome: 'not-applicable', reason };
+  return { outcome: 'not-applicable', reason: whyNotHere(view, record) };
+}
+
+function whyNotHere(view: SkillView, { workspace, user }: SkillRecord): string {
+  if (workspace === GLOBAL)
+    return 'it is not global, and this folder is not associated with it; see `skills associate`';
+  if (user) return `it is pinned to you in the workspace ${workspace}, and applies only there`;
+  return `it belongs to the workspace ${workspace}, which is not shared with ${view.workspace}`;
 }

@@ -200,3 +200,15 @@ test('after any writes, the tree and the flat list agree', async () => {
     }
   }
 });
+
+test("explain tells another workspace's pinned record from the one that sharing would show", async () => {
+  const box = sandbox();
+  const dir = box.folder('lint', { 'SKILL.md': skillText('lint') });
+  for (const scope of ['user', 'workspace'])
+    await box.cli(['skills', 'push', dir, '--workspace', 'other', '--scope', scope]);
+  const { candidates } = await box.cli(['skills', 'explain', 'lint', '--workspace', 'here']);
+  expect(candidates.map(({ reason }) => reason).sort()).toEqual([
+    'it belongs to the workspace other, which is not shared with here',
+    'it is pinned to you in the workspace other, and applies only there',
+  ]);
+});
