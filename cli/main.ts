@@ -1,9 +1,13 @@
-#!/usr/bin/env node
-const args = process.argv.slice(2);
+import { CommanderError } from 'commander';
+import { EXIT } from './command.ts';
+import { createProgram } from './program.ts';
 
-// An MCP client that was given `skillgesture` as its command gets the shim, with or without the shim's flags.
-const hasOnlyShimFlags = args.every(
-  (arg, at) => /^--(home|profile|client|workspace|scope)(=|$)/.test(arg) || /^--\w+$/.test(args[at - 1] ?? ''),
-);
-if (hasOnlyShimFlags && !process.stdin.isTTY) void import('../shim/run.ts').then(({ runShim }) => runShim(args));
-else void import('./program.ts').then(({ runProgram }) => runProgram(args));
+// A reader such as `head` may leave early.
+process.stdout.on('error', () => process.exit());
+
+createProgram()
+  .parseAsync()
+  .catch((error: unknown) => {
+    if (!(error instanceof CommanderError)) throw error;
+    process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.usage;
+  });

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { parseArgs } from 'node:util';
 import { BUILD } from '../protocol/build.ts';
 import { messageOf, toWireError } from '../protocol/errors.ts';

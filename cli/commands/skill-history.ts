@@ -45,7 +45,7 @@ export function versionArgument(text: string | undefined): number | undefined {
   throw new InvalidArgumentError(`"${text}" is not a version number.`);
 }
 
-export function addSkillHistoryCommands(_program: Command, skills: Command): void {
+export function addSkillHistoryCommands(skills: Command): void {
   addCommand<NodeOptions>(skills, {
     usage: 'history <name>',
     summary: 'List every version of a skill, with who changed what and when',

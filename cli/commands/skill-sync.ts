@@ -42,7 +42,7 @@ const MATERIALIZE: Wording = {
 
 const pruneRecords = (): Option => pruneOption('remove the records of skills whose folders were deleted');
 
-export function addSkillSyncCommands(_program: Command, skills: Command): void {
+export function addSkillSyncCommands(skills: Command): void {
   addCommand<SyncFlags>(skills, {
     usage: 'push <dir>',
     summary: 'Store one skill, or a folder of them',

@@ -14,7 +14,7 @@ const OUTCOME_COLOURS = {
   'not-applicable': 'dim',
 } as const;
 
-export function addSkillCommands(_program: Command, skills: Command): void {
+export function addSkillCommands(skills: Command): void {
   addCommand<{ showShadowed?: boolean; showDisabled?: boolean }>(skills, {
     usage: 'list',
     summary: 'List the skills that apply here',

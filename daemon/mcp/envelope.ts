@@ -1,5 +1,6 @@
+import { isObject } from '../../protocol/objects.ts';
 import { shorten } from '../paging.ts';
-import { isObject, type Message } from '../socket/wire.ts';
+import type { Message } from '../socket/wire.ts';
 import { type AgentContext, callTool } from './toolbox.ts';
 
 const META = 'io.modelcontextprotocol/';

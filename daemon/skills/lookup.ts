@@ -1,6 +1,6 @@
 import { SkillgestureError } from '../../protocol/errors.ts';
 import type { SkillScope } from '../../protocol/hello.ts';
-import { toId } from '../../protocol/ids.ts';
+import { isRecordId, toId } from '../../protocol/ids.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import type { NodeRef } from '../../protocol/methods/skill-reads.ts';
 import { isId } from '../../protocol/values.ts';
@@ -8,8 +8,6 @@ import { comparePrecedence, compareStanding, refOf } from '../registry/precedenc
 import { GLOBAL } from '../store/records.ts';
 import type { SkillRecord, Subskill } from './table.ts';
 import type { SeenSkill, SkillView } from './view.ts';
-
-const RECORD_ID = /^skill_[\da-f]{20}$/;
 
 /** A skill as a caller names it. With no `groupId`, the best of any group is meant. */
 export interface Address {
@@ -22,7 +20,7 @@ export interface Address {
 
 /** Reads `name`, `group/name`, `group/name/subskill`, `name/subskill` or a record's id. Titles pass for ids. */
 export function parseAddress(view: SkillView, text: string): Address {
-  if (RECORD_ID.test(text)) {
+  if (isRecordId('skill', text)) {
     const record = view.library.skills.byId(text) ?? ambientById(view, text);
     if (!record || !view.rank(record)) throw notFound(text);
     return { groupId: record.group, skillId: record.name, recordId: text };

@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
 import { LIMITS } from '../../protocol/limits.ts';
 import { lineReader } from '../../protocol/lines.ts';
+import { isObject } from '../../protocol/objects.ts';
 import { oversizedLine, parseJson, type RequestId, RPC_CODES, replyLine } from '../../protocol/replies.ts';
 
 /** Reading pauses beyond this, so a client that floods the daemon or never reads its replies holds up only itself. */
@@ -106,8 +107,4 @@ function isMessage(value: unknown): value is Message {
   if (!isObject(value) || value.jsonrpc !== '2.0' || !(value.id === undefined || isId(value.id))) return false;
   if (value.method === undefined) return 'result' in value || 'error' in value;
   return typeof value.method === 'string' && (value.params === undefined || isObject(value.params));
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

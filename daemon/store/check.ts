@@ -76,7 +76,7 @@ function checkTables(root: RootDatabase): StoreCheck {
       if (parsed === undefined) result.damage.push(`the entry ${JSON.stringify(key)} of ${name} is unreadable`);
       else if (name === 'skill.revisions') checkFiles(parsed as SkillRecord);
       else if (name === 'skill.heads') result.skills += countLive(parsed);
-      else if (name === 'server.heads') result.servers += countLive(parsed);
+      else if (name === 'mcp.heads') result.servers += countLive(parsed);
     }
   }
   transaction.done();

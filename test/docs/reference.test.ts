@@ -9,7 +9,7 @@ import { formatBytes, LIMITS } from '../../protocol/limits.ts';
 import { METHODS } from '../../protocol/methods.ts';
 import { ROOT } from '../support/sandbox.ts';
 
-const program = await createProgram();
+const program = createProgram();
 
 const code = (text) => `\`${text}\``;
 const table = (header, rows) =>

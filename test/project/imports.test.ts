@@ -4,11 +4,10 @@ import { build } from 'esbuild';
 import { expect, test } from 'vitest';
 import { ROOT } from '../support/sandbox.ts';
 
-/** With no arguments the CLI is the shim, so it may import that. */
 test.each([
   ['protocol', ['protocol']],
   ['shim', ['protocol', 'shim']],
-  ['cli', ['cli', 'protocol', 'shim']],
+  ['cli', ['cli', 'protocol']],
   ['daemon', ['daemon', 'protocol']],
 ])('%s/ imports only from %j', (folder, allowed) => {
   const files = readdirSync(join(ROOT, folder), { recursive: true }).filter((file) => file.endsWith('.ts'));
@@ -41,7 +40,7 @@ test.each([
       .flatMap(({ path }) => loadedWith(path)),
   ];
   const inputs = Object.keys(outputs)
-    .filter((name) => [entry, 'cli/program.ts'].includes(outputs[name].entryPoint))
+    .filter((name) => outputs[name].entryPoint === entry)
     .flatMap(loadedWith);
   expect(inputs).toContain('protocol/connect.ts');
   expect(inputs.filter((input) => heavy.test(input))).toEqual([]);

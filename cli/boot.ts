@@ -1,0 +1,16 @@
+#!/usr/bin/env node
+import { loadBundle } from '../protocol/bundle.ts';
+
+const args = process.argv.slice(2);
+
+// An MCP client that was given `skillgesture` as its command gets the shim, with or without the shim's flags.
+const hasOnlyShimFlags = args.every(
+  (arg, at) => /^--(home|profile|client|workspace|scope)(=|$)/.test(arg) || /^--\w+$/.test(args[at - 1] ?? ''),
+);
+
+if (hasOnlyShimFlags && !process.getBuiltinModule('node:tty').isatty(0)) require('./skillgesture-shim.cjs');
+else {
+  const bundle = loadBundle('cli');
+  process.once('exit', bundle.cacheCode);
+  bundle.run();
+}

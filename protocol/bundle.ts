@@ -1,0 +1,57 @@
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Script } from 'node:vm';
+import { BUILD } from './build.ts';
+import { homePath, resolveHome } from './home.ts';
+
+export interface Bundle {
+  run(): void;
+  /** Keeps the functions compiled so far for the next start, unless this one already came from the cache. */
+  cacheCode(): void;
+}
+
+/**
+ * Compiles one of the bundles beside this executable, from V8's code cache in the home if there is one. Unlike
+ * `module.enableCompileCache`, which needs Node 22, that cache can be taken once the work that matters has run.
+ */
+export function loadBundle(name: 'daemon' | 'cli'): Bundle {
+  const home = homeInArguments();
+  const folder = join(homePath(home, 'cache'), 'code');
+  const file = join(folder, `${name}-${BUILD.builtAt}-${process.version}-${process.arch}.bin`);
+  const filename = join(__dirname, `${name}.js`);
+  const cachedData = readIfThere(file);
+  const script = new Script(readFileSync(filename).toString('latin1'), { filename, cachedData });
+  let isCached = cachedData !== undefined && !script.cachedDataRejected;
+
+  function cacheCode(): void {
+    if (isCached) return;
+    isCached = true;
+    // Without the cache a start is only slower, so a full disk or a missing home is no fault.
+    try {
+      if (statSync(home).uid !== process.getuid?.()) return;
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      for (const stale of readdirSync(folder)) if (stale.startsWith(name)) rmSync(join(folder, stale), { force: true });
+      // V8 trusts these bytes, so they appear whole and flushed or not at all.
+      writeFileSync(`${file}.${process.pid}`, script.createCachedData(), { flush: true, mode: 0o600 });
+      renameSync(`${file}.${process.pid}`, file);
+    } catch {}
+  }
+
+  return { run: () => script.runInThisContext()(require), cacheCode };
+}
+
+function readIfThere(file: string): Buffer | undefined {
+  try {
+    return readFileSync(file);
+  } catch {
+    return undefined;
+  }
+}
+
+function homeInArguments(): string {
+  const args = process.argv.flatMap((arg) =>
+    arg.startsWith('--home=') ? ['--home', arg.slice('--home='.length)] : arg,
+  );
+  const at = args.indexOf('--home');
+  return resolveHome(at < 0 ? undefined : args[at + 1]);
+}
