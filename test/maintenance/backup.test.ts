@@ -36,6 +36,15 @@ async function withSecret(secret = SECRET) {
 const revealed = async (box) => (await box.run(['mcp', 'show', 'api', '--reveal-secrets'])).stdout;
 
 describe('backup and restore', () => {
+  test('backup, restore and doctor count the skills and the MCP servers', async () => {
+    const box = sandbox();
+    await pushSkills(box, 'one', 'two');
+    await box.cli(['mcp', 'add', 'docs', '--url', 'https://example.invalid/mcp']);
+    for (const args of [['backup', 'b.tar.gz'], ['restore', 'b.tar.gz'], ['doctor']]) {
+      expect((await box.run(args)).stdout).toMatch(/ 2 skills(,| and) 1 MCP server /);
+    }
+  });
+
   test('restore goes back under a connected agent, and what it replaced restores in turn', async () => {
     const box = sandbox();
     await pushSkills(box, 'early');
