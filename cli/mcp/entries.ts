@@ -84,7 +84,7 @@ export function addEntryCommands(mcp: Command): void {
       const verb = { created: 'Added', updated: 'Replaced', unchanged: 'Already has' }[result.outcome];
       return {
         data: result,
-        text: () => [`${verb} ${name} in the scope ${result.server.tier}.`, ...(result.notes ?? [])],
+        text: () => [`${verb} ${name} in the ${result.server.tier} scope.`, ...(result.notes ?? [])],
       };
     },
   });
