@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { buildVersion } from '../support/builds.ts';
@@ -40,9 +40,13 @@ describe.skipIf(!has('systemd-analyze'))('systemd reads', () => {
   test('a unit whose Node has a quote in its path', async () => {
     const box = sandbox();
     const node = join(box.folder("o'brien"), 'node');
-    copyFileSync(process.execPath, node);
+    symlinkSync(process.execPath, node);
+    // Node resolves a link to itself, and a copy of a dynamically linked Node does not run.
+    const preload = `data:text/javascript,process.execPath=${encodeURIComponent(JSON.stringify(node))}`;
     const args = [join(DIST, 'skillgesture.js'), 'service', 'install', '--manager', 'systemd', '--dry-run', '--json'];
-    const { files } = JSON.parse(execFileSync(node, args, { env: box.env, encoding: 'utf8' }));
+    const { files } = JSON.parse(
+      execFileSync(node, ['--import', preload, ...args], { env: box.env, encoding: 'utf8' }),
+    );
     const folder = box.folder('units', Object.fromEntries(files.map(({ path, text }) => [basename(path), text])));
     expect(verify(box, [join(folder, 'skillgesture.service')])).toMatchObject({ status: 0, stderr: '' });
   });
