@@ -4,6 +4,7 @@ import { AGENT_ARRIVED } from './warm-up.ts';
 
 /** By then the functions that serve an agent have run, and so are in the code cache. */
 const WARM_AFTER_MS = 1000;
+const IDLE = 0.02;
 
 /** Under load V8 would keep tens of megabytes of garbage. Node's own modules load slower once a flag is set. */
 const LEAN_HEAP = '--semi-space-growth-factor=1 --heap-growing-percent=30';
@@ -23,9 +24,17 @@ function cacheCode(): void {
   setFlags(LEAN_HEAP);
 }
 
+/** Making and flushing the cache holds up every agent for tens of milliseconds. */
+function cacheCodeWhenIdle(): void {
+  const before = performance.eventLoopUtilization();
+  const look = (): void =>
+    performance.eventLoopUtilization(before).utilization < IDLE ? cacheCode() : cacheCodeWhenIdle();
+  setTimeout(look, WARM_AFTER_MS).unref();
+}
+
 process.once(AGENT_ARRIVED, () => {
   process.once('exit', cacheCode);
-  setTimeout(cacheCode, WARM_AFTER_MS).unref();
+  cacheCodeWhenIdle();
 });
 setTimeout(setFlags, LEAN_AFTER_MS, LEAN_HEAP).unref();
 bundle.run();

@@ -47,6 +47,7 @@ describe.skipIf(!has('systemd-analyze'))('systemd reads', () => {
     const { files } = JSON.parse(
       execFileSync(node, ['--import', preload, ...args], { env: box.env, encoding: 'utf8' }),
     );
+    expect(JSON.stringify(files)).toContain('brien');
     const folder = box.folder('units', Object.fromEntries(files.map(({ path, text }) => [basename(path), text])));
     expect(verify(box, [join(folder, 'skillgesture.service')])).toMatchObject({ status: 0, stderr: '' });
   });
