@@ -1,4 +1,6 @@
 import type { Database } from 'lmdb';
+import { LRUCache } from 'lru-cache';
+import { LIMITS } from '../../protocol/limits.ts';
 import { byPath, hashFiles } from '../folders/files.ts';
 import type { LoadedFile, NodeSummary, SkillFile } from '../folders/types.ts';
 import type { Blobs } from '../store/blobs.ts';
@@ -58,6 +60,11 @@ export class SkillTable extends RecordTable<SkillFields> {
   private readonly tree: Database<0, [workspace: string, user: string, group: string, treeKey: string, source: string]>;
   /** The ids of the live records that are past the Skills extension's limits. */
   private readonly large: Database<0, string>;
+  /** Reading a large skill file by file would otherwise parse its whole list for each. */
+  private readonly recentLists = new LRUCache<string, SkillFile[]>({
+    maxSize: 2 * LIMITS.skillFiles,
+    sizeCalculation: (files) => files.length + 1,
+  });
 
   constructor(
     store: Store,
@@ -102,7 +109,10 @@ export class SkillTable extends RecordTable<SkillFields> {
   }
 
   filesOf({ manifest, onlyFile }: SkillFields): SkillFile[] {
-    return onlyFile ? [onlyFile] : JSON.parse(this.blobs.get(manifest).toString());
+    if (onlyFile) return [onlyFile];
+    const files: SkillFile[] = this.recentLists.get(manifest) ?? JSON.parse(this.blobs.get(manifest).toString());
+    this.recentLists.set(manifest, files);
+    return [...files];
   }
 
   /** Inside `Store.write`: stores the files that come with their bytes, and the list of them all. */

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Store } from '../../store/store.ts';
-import { jsonBytes } from './replies.ts';
+import { jsonText } from './replies.ts';
 
 const MAX_BYTES = 64 * 1024 * 1024;
 const ENTRY_OVERHEAD_BYTES = 300;
@@ -13,9 +13,9 @@ export interface Read {
 
 /** Answers that follow from the store alone, kept as they were sent until the next write of any kind. */
 export class RecentReads {
-  private readonly replies = new LRUCache<string, { bytes: Buffer; etag?: string }>({
+  private readonly replies = new LRUCache<string, { text: string; etag?: string }>({
     maxSize: MAX_BYTES,
-    sizeCalculation: ({ bytes }, key) => bytes.length + key.length + ENTRY_OVERHEAD_BYTES,
+    sizeCalculation: ({ text }, key) => 2 * text.length + key.length + ENTRY_OVERHEAD_BYTES,
   });
   private readonly counts = new LRUCache<string, Promise<number>>({ max: MAX_COUNTS });
   private generation = -1;
@@ -28,10 +28,10 @@ export class RecentReads {
     let reply = this.replies.get(key);
     if (!reply) {
       const { answer, etag } = await read();
-      reply = { bytes: Buffer.from(JSON.stringify(answer)), etag };
+      reply = { text: JSON.stringify(answer), etag };
       if (this.store.generation === generation) this.replies.set(key, reply);
     }
-    return jsonBytes(reply.bytes, 200, reply.etag ? { etag: reply.etag } : undefined);
+    return jsonText(reply.text, 200, reply.etag ? { etag: reply.etag } : undefined);
   }
 
   /** Callers who ask while the count is under way share it. */
