@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 export const HOME_FILES = {
   socket: 'daemon.sock',
   startLock: 'start.lock',
+  starting: 'starting',
   install: 'install.json',
   service: 'service.json',
   store: 'store.mdb',

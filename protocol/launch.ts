@@ -1,8 +1,8 @@
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { BUILD, isNewer } from './build.ts';
 import { freeBytes } from './disk.ts';
-import { SkillgestureError } from './errors.ts';
+import { errnoOf, SkillgestureError } from './errors.ts';
 import type { Install } from './hello.ts';
 import { homePath } from './home.ts';
 import { parseJson } from './replies.ts';
@@ -10,7 +10,9 @@ import { runManager, type Service } from './service.ts';
 import { dial } from './socket.ts';
 
 const START_TIMEOUT_MS = 25_000;
-const MANAGER_PATIENCE_MS = 3000;
+/** How long a service manager, or another client, is given to start the daemon. */
+const PATIENCE_MS = 3000;
+const POLL_MS = 20;
 
 /** The daemon outlives the agent that starts it, so it must not keep that agent's keys. */
 const INHERITED_VARIABLES = ['HOME', 'USER', 'LOGNAME', 'PATH', 'LANG', 'LC_ALL', 'TZ', 'NODE_EXTRA_CA_CERTS'];
@@ -27,11 +29,39 @@ let askedManagerAt = 0;
 export async function launchDaemon(home: string): Promise<void> {
   const service = installedService(home);
   // A manager does not say why a daemon failed, so the attempt after a fruitless one is our own.
-  if (service && Date.now() - askedManagerAt > MANAGER_PATIENCE_MS) {
+  if (service && Date.now() - askedManagerAt > PATIENCE_MS) {
     askedManagerAt = Date.now();
     if (await startService(home, service)) return;
   }
-  await spawnDaemon(home);
+  const marker = homePath(home, 'starting');
+  if (isStartedByAnother(marker) && (await listensSoon(home))) return;
+  // LMDB can refuse to open the start lock at the instant when another process closes it, so one failure proves little.
+  const startedAt = Date.now();
+  await spawnDaemon(home)
+    .catch((error: unknown) => (Date.now() - startedAt < START_TIMEOUT_MS ? spawnDaemon(home) : Promise.reject(error)))
+    .finally(() => existsSync(marker) && rmSync(marker, { force: true }));
+}
+
+/**
+ * Only spares the machine a daemon for each agent, when all of them lose theirs at once. What makes it exactly one is
+ * the daemon's own lock.
+ */
+function isStartedByAnother(marker: string): boolean {
+  try {
+    writeFileSync(marker, '', { flag: 'wx', mode: 0o600 });
+    return false;
+  } catch (error) {
+    const since = errnoOf(error) === 'EEXIST' && statSync(marker, { throwIfNoEntry: false })?.mtimeMs;
+    return Date.now() - (since || 0) < PATIENCE_MS;
+  }
+}
+
+async function listensSoon(home: string): Promise<boolean> {
+  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; ) {
+    if ((await dial(home).catch(() => undefined))?.destroy()) return true;
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  }
+  return false;
 }
 
 export function installedService(home: string): Service | undefined {
@@ -43,11 +73,7 @@ export function installedService(home: string): Service | undefined {
 async function startService(home: string, { start, node, script }: Service): Promise<boolean> {
   let accepted = false;
   if (existsSync(node) && existsSync(script)) for (const command of start) accepted = (await runManager(command)).ok;
-  for (const deadline = Date.now() + MANAGER_PATIENCE_MS; accepted && Date.now() < deadline; ) {
-    if ((await dial(home).catch(() => undefined))?.destroy()) return true;
-    await new Promise((resolve) => setTimeout(resolve, 10));
-  }
-  return false;
+  return accepted && listensSoon(home);
 }
 
 /** Settles once the daemon listens, has found another one there, or has failed. */

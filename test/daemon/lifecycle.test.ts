@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync 
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { buildVersion } from '../support/builds.ts';
-import { DIST, ERAS, isAlive, ROOT, sandbox } from '../support/sandbox.ts';
+import { DIST, ERAS, isAlive, ROOT, sandbox, writeFiles } from '../support/sandbox.ts';
 
 const NEW_SKILL = { groupId: 'default', name: 'A skill', global: true };
 
@@ -151,6 +151,13 @@ test('the next call works whichever of its files a killed daemon leaves', async 
       rmSync(join(box.home, name), { force: true });
     expect((await agent.ok('skill_read', { ref: 'kept' })).version).toBe(1);
   }
+});
+
+test('a client that died while starting the daemon holds nobody up for good', async () => {
+  const box = sandbox();
+  const marker = join(writeFiles(box.home, { starting: '' }), 'starting');
+  expect(await box.cli(['start'])).toMatchObject({ started: true });
+  expect(existsSync(marker)).toBe(false);
 });
 
 test('a long home finds one daemon, whatever TMPDIR and XDG_RUNTIME_DIR say', async () => {
