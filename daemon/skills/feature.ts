@@ -7,6 +7,7 @@ import type { Library } from '../library.ts';
 import type { Feature } from '../operations.ts';
 import { closeSession, configureSession, listSessions, openSession } from '../registry/sessions.ts';
 import { changeAssociation, listAssociations, setAssociation } from './associations.ts';
+import { completeSkill } from './complete.ts';
 import { diffVersions } from './diff.ts';
 import { explainSkill } from './explain.ts';
 import { deleteGroup, groupIn, setGroupEnabled, upsertGroup } from './group-edits.ts';
@@ -52,6 +53,7 @@ export function createSkillsFeature(library: Library): Feature<Methods> {
       'skills.list': viewed(listSkills),
       'skills.get': viewed(getSkill),
       'skills.getFile': viewed(getSkillFile),
+      'skills.complete': viewed(completeSkill),
       'skills.explain': viewed(explainSkill),
       'group.upsert': viewed(upsertGroup),
       'skill.upsert': viewed(upsertSkill),

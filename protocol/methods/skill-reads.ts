@@ -170,5 +170,10 @@ export const skillReadMethods = {
     z.strictObject({ ...recordOrName, path: z.string().max(4096), ...page, sessionId: sessionId.optional() }),
   ).returns<{ file: Resource & { content: string }; nextOffset?: number }>(),
 
+  /** For a shell's Tab key. Of very many matches it gives a sample. */
+  'skills.complete': method('local', () => z.strictObject({ prefix: z.string().max(450) })).returns<{
+    candidates: { value: string; description: string }[];
+  }>(),
+
   'skills.explain': method('read', () => z.strictObject({ name: skillName })).returns<Explanation>(),
 };

@@ -70,3 +70,23 @@ test('completing makes no home, and follows --home', async () => {
   expect(await offered('--home', other.home, 'skills', 'explain', 'dep')).toBe('deploy\tExplains deploy.\n');
   expect((await box.run(['completion', 'csh'])).code).toBe(2);
 });
+
+test('of very many matches, those offered have no more in common than all do', async () => {
+  const box = sandbox();
+  const names = [...Array.from({ length: 260 }, (_, at) => `team-a-${1000 + at}`), 'team-b', 'tool', 'zé'];
+  await pushSkills(box, ...names);
+  await box.run(['skills', 'push', box.folder('go', { 'SKILL.md': '---\nname: vet\n---\nVet.\n' }), '--group', 'go']);
+  await box.run(['skills', 'remove', 'team-a-1251']);
+  const offered = async (word) => {
+    const { stdout } = await box.run(['completion', 'bash', '--', 'skillgesture', 'skills', 'show', word]);
+    return stdout.match(/^[^\t\n]+/gm) ?? [];
+  };
+  const first = names.slice(0, 201);
+  expect(await offered('')).toEqual([...first, 'team-b', 'tool', 'vet']);
+  expect(await offered('te')).toEqual([...first, 'team-b']);
+  expect(await offered('default/te')).toEqual([...first, 'team-b'].map((name) => `default/${name}`));
+  expect(await offered('team-a-125')).toEqual(names.slice(250, 260).toSpliced(1, 1));
+  expect(await offered('g')).toEqual(['go/vet']);
+  expect(await offered('go/x')).toEqual([]);
+  expect(await offered('z')).toEqual(['zé']);
+});
