@@ -5,7 +5,7 @@ import { SKILL_SCOPES } from '../protocol/hello.ts';
 import { resolveHome } from '../protocol/home.ts';
 import { type Call, controlClient } from './client.ts';
 import { clearProgress, showProgress } from './progress.ts';
-import { printable, toJson } from './terminal.ts';
+import { printable, toJson, writeOutput } from './terminal.ts';
 
 export const EXIT = { done: 0, failed: 1, usage: 2, notRunning: 3 } as const;
 
@@ -56,12 +56,31 @@ export function numberOption(flags: string, description: string): Option {
   });
 }
 
-export function addCommand<Options = object>(parent: Command, spec: CommandSpec<Options>): Command {
+/** For the program or a group, the words that were typed after it. Its other commands are not built. */
+export const typedAfter = new WeakMap<Command, string[]>();
+
+function isWanted(parent: Command, name: string | undefined): boolean {
+  const typed = typedAfter.get(parent)?.[0];
+  return typed === undefined || typed === name;
+}
+
+export function addGroup(
+  parent: Command,
+  name: string,
+  summary: string,
+  ...adders: ((group: Command) => void)[]
+): void {
+  if (!isWanted(parent, name)) return;
+  const group = parent.command(name).description(summary);
+  typedAfter.set(group, typedAfter.get(parent)?.slice(1) ?? []);
+  for (const add of adders) add(group);
+}
+
+export function addCommand<Options = object>(parent: Command, spec: CommandSpec<Options>): void {
+  if (!isWanted(parent, spec.usage.split(' ', 1)[0])) return;
   const command = parent.command(spec.usage).description(spec.summary);
   for (const option of spec.options ?? []) command.addOption(option);
-  return command
-    .addHelpText('after', `\nExample:\n  skillgesture ${spec.example}`)
-    .action(() => execute(command, spec));
+  command.addHelpText('after', `\nExample:\n  skillgesture ${spec.example}`).action(() => execute(command, spec));
 }
 
 async function execute<Options>(command: Command, spec: CommandSpec<Options>): Promise<void> {
@@ -84,19 +103,20 @@ async function execute<Options>(command: Command, spec: CommandSpec<Options>): P
     if (error instanceof InvalidArgumentError) command.error(`skillgesture: ${printable(error.message)}`);
     if (error instanceof CommanderError) throw error;
     const failure = toWireError(error);
-    if (json) process.stdout.write(toJson({ ok: false, error: failure }));
-    process.stderr.write(`skillgesture: ${printable(failure.message)}\n`);
     process.exitCode = EXIT.failed;
+    if (json) writeOutput(toJson({ ok: false, error: failure }));
+    process.stderr.write(`skillgesture: ${printable(failure.message)}\n`);
   } finally {
-    connection?.socket.destroy();
+    // The end of the process closes it, and sooner than `destroy` would.
+    connection?.socket.unref();
   }
 }
 
 async function print({ data, text, exitCode = EXIT.done }: Report, json: boolean): Promise<void> {
   process.exitCode = exitCode;
-  if (json) process.stdout.write(toJson({ ok: exitCode === EXIT.done, ...data }));
+  if (json) writeOutput(toJson({ ok: exitCode === EXIT.done, ...data }));
   else {
     const lines = (await text()).filter((line) => typeof line === 'string');
-    if (lines.length > 0) process.stdout.write(`${printable(lines.join('\n')).replace(/\n$/, '')}\n`);
+    if (lines.length > 0) writeOutput(`${printable(lines.join('\n')).replace(/\n$/, '')}\n`);
   }
 }

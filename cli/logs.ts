@@ -2,7 +2,7 @@ import { existsSync, readFileSync, watchFile } from 'node:fs';
 import { homePath } from '../protocol/home.ts';
 import { parseJson } from '../protocol/replies.ts';
 import type { Report } from './command.ts';
-import { printable } from './terminal.ts';
+import { printable, writeOutput } from './terminal.ts';
 
 const LEVELS: Record<number, string> = { 10: 'trace', 20: 'debug', 30: 'info', 40: 'warn', 50: 'error', 60: 'fatal' };
 const FOLLOW_INTERVAL_MS = 250;
@@ -21,7 +21,7 @@ export function showLogs(
     return { data: { file, entries }, text: () => (all.length > 0 ? last.map(describe) : [`${file} is empty.`]) };
   }
   const print = (lines: string[]): void => {
-    for (const line of lines) process.stdout.write(`${printable(options.json ? line : describe(line))}\n`);
+    for (const line of lines) writeOutput(`${printable(options.json ? line : describe(line))}\n`);
   };
   print(last);
   watchFile(file, { interval: FOLLOW_INTERVAL_MS }, () => {

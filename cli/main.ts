@@ -2,10 +2,10 @@ import { CommanderError } from 'commander';
 import { EXIT } from './command.ts';
 import { createProgram } from './program.ts';
 
-// A reader such as `head` may leave early.
-process.stdout.on('error', () => process.exit());
+// With nothing left to do, this spares Node taking its heap apart.
+process.once('beforeExit', () => process.exit());
 
-createProgram()
+createProgram(process.argv.slice(2))
   .parseAsync()
   .catch((error: unknown) => {
     if (!(error instanceof CommanderError)) throw error;

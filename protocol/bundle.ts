@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Script } from 'node:vm';
 import { BUILD } from './build.ts';
 import { homePath, resolveHome } from './home.ts';
+import { readIfThere } from './read-if-there.ts';
 
 export interface Bundle {
   run(): void;
@@ -38,14 +39,6 @@ export function loadBundle(name: 'daemon' | 'cli'): Bundle {
   }
 
   return { run: () => script.runInThisContext()(require), cacheCode };
-}
-
-function readIfThere(file: string): Buffer | undefined {
-  try {
-    return readFileSync(file);
-  } catch {
-    return undefined;
-  }
 }
 
 function homeInArguments(): string {

@@ -43,6 +43,27 @@ async function bundle(name, { preamble = '', ...options } = {}) {
   writeFileSync(join(outdir, `${name}.js`), `(function (require) { "use strict"; ${preamble}\n${code}})\n`);
 }
 
+/** Each is a file of its own, or reading it would slow every command, though few use it. */
+const CLI_PARTS = [
+  { imported: './check.ts', entry: 'cli/mcp/check.ts', file: 'cli-mcp-check.js' },
+  { imported: '@clack/prompts', file: 'cli-prompts.js' },
+  { imported: 'modern-tar/fs', file: 'cli-tar.js' },
+  { imported: '@exodus/bytes/encoding-lite.js', file: 'cli-decode.js' },
+];
+
+const leanCli = {
+  name: 'lean-cli',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /./ }, ({ path, importer }) => {
+      const part = CLI_PARTS.find(({ imported }) => imported === path);
+      if (part) return { path: `./${part.file}`, external: true };
+      // commander loads it at once, for commands that are programs of their own. None of ours is.
+      if (path === 'node:child_process' && importer.includes('/commander/lib/')) return { path, namespace: 'unused' };
+    });
+    onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: '' }));
+  },
+};
+
 rmSync(outdir, { recursive: true, force: true });
 mkdirSync(outdir, { recursive: true });
 writeFileSync(join(outdir, 'package.json'), '{ "type": "commonjs" }\n');
@@ -50,7 +71,8 @@ await Promise.all([
   executable('shim/main.ts', 'skillgesture-shim.cjs'),
   executable('cli/boot.ts', 'skillgesture.js'),
   executable('daemon/boot.ts', 'skillgestured.js'),
-  bundle('cli'),
+  bundle('cli', { plugins: [leanCli] }),
+  ...CLI_PARTS.map(({ imported, entry = imported, file }) => executable(entry, file)),
   bundle('daemon', {
     // lmdb's JavaScript is bundled, and looks for its native part beside the installed package.
     preamble: 'const lmdbUrl = require("node:url").pathToFileURL(require.resolve("lmdb")).href;',

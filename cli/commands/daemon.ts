@@ -32,7 +32,7 @@ export function addDaemonCommands(program: Command): void {
           exitCode: EXIT.notRunning,
         };
       }
-      const status = await controlClient(connection)('daemon.status', {}).finally(() => connection.socket.destroy());
+      const status = await controlClient(connection)('daemon.status', {}).finally(() => connection.socket.unref());
       return { data: status, text: () => describeStatus(status) };
     },
   });
@@ -43,7 +43,7 @@ export function addDaemonCommands(program: Command): void {
     example: 'start',
     async run({ home }) {
       const { socket, pid, started } = await connectOrStart(home, { channel: 'control' });
-      socket.destroy();
+      socket.unref();
       return {
         data: { running: true, pid, started },
         text: () => [`The daemon is ${started ? 'now' : 'already'} running (pid ${pid}).`],

@@ -5,14 +5,14 @@ import { homePath } from '../../protocol/home.ts';
 import { formatBytes } from '../../protocol/limits.ts';
 import { MANAGERS } from '../../protocol/service.ts';
 import type { StoreCheck } from '../../protocol/store-check.ts';
-import { addCommand, EXIT } from '../command.ts';
+import { addCommand, addGroup, EXIT } from '../command.ts';
 import type { ServiceOptions } from '../service/install.ts';
 import type { SetupOptions } from '../setup/setup.ts';
 import { paint, plural } from '../terminal.ts';
 
 const dryRunOption = (): Option => new Option('--dry-run', 'show what it would do, and change nothing');
 
-export function addMaintenanceCommands(program: Command): void {
+export function addMaintenanceCommands(program: Command, programFor: (args: string[]) => Command): void {
   addCommand<SetupOptions>(program, {
     usage: 'setup [clients...]',
     summary: 'Add Skillgesture to the coding agents on this machine, and offer the background service',
@@ -35,7 +35,7 @@ export function addMaintenanceCommands(program: Command): void {
     run: async ({ home, call }) => (await import('../doctor/doctor.ts')).runDoctor(home, call),
   });
 
-  addServiceCommands(program.command('service').description('Have systemd or launchd look after the daemon'));
+  addGroup(program, 'service', 'Have systemd or launchd look after the daemon', addServiceCommands);
   addBackupCommands(program);
 
   addCommand(program, {
@@ -46,7 +46,7 @@ export function addMaintenanceCommands(program: Command): void {
       const { SCRIPTS } = await import('../completion/scripts.ts');
       if (!Object.hasOwn(SCRIPTS, shell)) throw new InvalidArgumentError('The shells are bash, zsh and fish.');
       if (words.length === 0) return { data: { shell, script: SCRIPTS[shell] }, text: () => [SCRIPTS[shell]] };
-      const candidates = await (await import('../completion/candidates.ts')).complete(program, words);
+      const candidates = await (await import('../completion/candidates.ts')).complete(programFor, words);
       return { data: { candidates }, text: () => candidates };
     },
   });

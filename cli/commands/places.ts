@@ -1,11 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { addCommand, remoteOption, workspaceOption } from '../command.ts';
+import { addCommand, addGroup, remoteOption, workspaceOption } from '../command.ts';
 import { shellWord } from '../doctor/finding.ts';
 import { plural, table } from '../terminal.ts';
 
 export function addPlaceCommands(program: Command): void {
-  addWorkspaceCommands(program.command('workspace').description('Name and share workspaces'));
-  addSessionCommands(program.command('session').description("Look after agents' sessions"));
+  addGroup(program, 'workspace', 'Name and share workspaces', addWorkspaceCommands);
+  addGroup(program, 'session', "Look after agents' sessions", addSessionCommands);
 
   addCommand(program, {
     usage: 'import-legacy <dir>',

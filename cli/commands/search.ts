@@ -15,7 +15,7 @@ interface UseOptions {
 const HUB_NAME = /^\w[\w.-]*\/\w[\w.-]*$/;
 const HUB_PAGE = /^https:\/\/(?:huggingface|hf)\.co\/([^/]+\/[^/]+)(?:\/tree\/main)?\/?$/;
 
-export function addSearchCommands(program: Command, skills: Command): void {
+export function addSearchCommand(skills: Command): void {
   addCommand<{ limit?: number }>(skills, {
     usage: 'search <query...>',
     summary: 'Find skills by keywords or by describing a task',
@@ -30,9 +30,9 @@ export function addSearchCommands(program: Command, skills: Command): void {
       };
     },
   });
+}
 
-  const embeddings = program.command('embeddings').description('Let search match by meaning as well as by words');
-
+export function addEmbeddingCommands(embeddings: Command): void {
   addCommand<UseOptions>(embeddings, {
     usage: 'use <model>',
     summary: 'Use a Model2Vec model (a huggingface.co name or a folder), or the URL of an OpenAI-compatible endpoint',

@@ -2,13 +2,13 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { ROLES, type Role } from '../../protocol/method.ts';
 import type { Identity } from '../../protocol/methods/team.ts';
 import type { Params } from '../../protocol/methods.ts';
-import { addCommand, numberOption } from '../command.ts';
-import { paint, table } from '../terminal.ts';
+import { addCommand, addGroup, numberOption } from '../command.ts';
+import { isTerminal, paint, table } from '../terminal.ts';
 
 export function addTeamCommands(program: Command): void {
-  addHttpCommands(program.command('http').description('Serve this library to a team'));
-  addTokenCommands(program.command('token').description("Give and take away access to this library's HTTP server"));
-  addRemoteCommands(program.command('remote').description('Name the team servers that --remote can use'));
+  addGroup(program, 'http', 'Serve this library to a team', addHttpCommands);
+  addGroup(program, 'token', "Give and take away access to this library's HTTP server", addTokenCommands);
+  addGroup(program, 'remote', 'Name the team servers that --remote can use', addRemoteCommands);
 }
 
 /** An option that may be given several times. Its values arrive as a list under `attribute`. */
@@ -77,7 +77,7 @@ function addTokenCommands(token: Command): void {
       const result = await call('token.create', { user, workspaces, role, expires });
       const until = result.expiresAt ? `, until ${result.expiresAt}` : '';
       // A pipe gets the token alone, so that it can go straight to a file or to `remote add`.
-      const note = process.stdout.isTTY && `Token ${result.id} for ${standing(result)}${until}. It is not shown again:`;
+      const note = isTerminal && `Token ${result.id} for ${standing(result)}${until}. It is not shown again:`;
       return { data: result, text: () => [note, paint('bold', result.token)] };
     },
   });

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import type { Command, Option } from 'commander';
 import { connectOrStart } from '../../protocol/connect.ts';
 import { homePath, resolveHome } from '../../protocol/home.ts';
-import type { Result } from '../../protocol/methods.ts';
 import { CONFIG_CLIENTS } from '../../protocol/server-entry.ts';
 import { type Call, controlClient } from '../client.ts';
 import { SCRIPTS } from './scripts.ts';
@@ -21,20 +20,22 @@ interface Position {
 }
 
 /** Lines of `value<TAB>description` for the last of `words`. They come from the commands' own declarations. */
-export async function complete(program: Command, words: string[]): Promise<string[]> {
+export async function complete(programFor: (args: string[]) => Command, words: string[]): Promise<string[]> {
   const typed = words.flatMap((word) => /^(--[\w-]+)=(.*)$/s.exec(word)?.slice(1) ?? [word]);
   // bash makes a word of the `=` in `--flag=value`.
   const current = typed.at(-1) === '=' ? '' : (typed.at(-1) ?? '');
-  const position = walk(
-    program,
-    typed.slice(1, -1).filter((word) => word !== '='),
-  );
+  const before = typed.slice(1, -1).filter((word) => word !== '=');
+  const position = walk(programFor(before), before);
   const candidates = await candidatesAt(position, current).catch((): Candidate[] => []);
-  // bash would put these on the command line unquoted.
-  const fitting = candidates.filter(([value]) => value.startsWith(current) && /^[\p{L}\p{M}\p{N}@/._-]+$/u.test(value));
+  const fitting = candidates.filter(([value]) => value.startsWith(current) && isBareWord(value));
   return [...new Map(fitting.map(([value, description]) => [value, description ?? '']))].map(
     ([value, description]) => `${value}\t${description.replace(/\s+/g, ' ').slice(0, DESCRIPTION_CHARS)}`,
   );
+}
+
+/** bash puts a candidate on the command line unquoted. The second pattern takes a millisecond to compile. */
+function isBareWord(value: string): boolean {
+  return /^[\w@/.-]+$/.test(value) || /^[\p{L}\p{M}\p{N}@/._-]+$/u.test(value);
 }
 
 function optionsOf(command: Command): Option[] {
@@ -88,19 +89,11 @@ async function ask({ values }: Position, source: (call: Call) => Promise<Candida
   const home = resolveHome(values.home);
   if (values.remote || !existsSync(homePath(home, 'store'))) return [];
   const connection = await connectOrStart(home, { channel: 'control', workspace: values.workspace });
-  return source(controlClient(connection)).finally(() => connection.socket.destroy());
+  return source(controlClient(connection)).finally(() => connection.socket.unref());
 }
 
-/** A skill's bare name if that fits what is typed, else its ref. */
-async function skills(call: Call, current: string): Promise<Candidate[]> {
-  const found: Candidate[] = [];
-  for (let offset: number | null = 0; offset !== null; ) {
-    const page: Result<'skills.list'> = await call('skills.list', { include_disabled: true, limit: 500, offset });
-    for (const { ref, name, description } of page.skills)
-      found.push([name.startsWith(current) ? name : ref, description]);
-    offset = page.next_offset;
-  }
-  return found;
+async function skills(call: Call, prefix: string): Promise<Candidate[]> {
+  return (await call('skills.complete', { prefix })).candidates.map(({ value, description }) => [value, description]);
 }
 
 async function workspaces(call: Call): Promise<Candidate[]> {

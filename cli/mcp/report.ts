@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { ConfigReport, ConfigReports, ConfigStep } from '../../protocol/methods/servers.ts';
@@ -20,7 +19,10 @@ function isTrouble({ action }: ConfigStep): boolean {
 function wouldBeCommitted(file: string): boolean {
   const real = realpathSync(file);
   const args = ['-c', 'core.fsmonitor=false', 'check-ignore', '--quiet', '--', real];
-  return spawnSync('git', args, { cwd: dirname(real), stdio: 'ignore' }).status === 1;
+  return (
+    process.getBuiltinModule('node:child_process').spawnSync('git', args, { cwd: dirname(real), stdio: 'ignore' })
+      .status === 1
+  );
 }
 
 function stepLine(step: ConfigStep, dryRun: boolean): string {

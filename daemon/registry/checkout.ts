@@ -1,6 +1,7 @@
-import { readFileSync, realpathSync, statSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { SkillgestureError } from '../../protocol/errors.ts';
+import { readIfThere } from '../../protocol/read-if-there.ts';
 import { hashBytes } from '../folders/files.ts';
 
 export interface Checkout {
@@ -18,7 +19,7 @@ export function findCheckout(folder: string): Checkout {
     const gitDir = commonGitDir(root);
     if (gitDir) {
       const origin = /^\s*\[remote\s+"origin"\][^[]*?^\s*url\s*=\s*"?(.*?)"?\s*$/im.exec(
-        readIfThere(join(gitDir, 'config')),
+        gitFile(gitDir, 'config'),
       )?.[1];
       const repository = basename(gitDir) === '.git' ? dirname(gitDir) : gitDir;
       return { root, repository, origin: origin ? normaliseOrigin(origin, repository) : undefined };
@@ -76,16 +77,12 @@ function nameAfterPath(path: string): string {
 
 function commonGitDir(root: string): string | undefined {
   const dotGit = join(root, '.git');
-  const pointer = /^gitdir: (.+?)\s*$/m.exec(readIfThere(dotGit))?.[1];
+  const pointer = /^gitdir: (.+?)\s*$/m.exec(gitFile(dotGit))?.[1];
   const gitDir = pointer ? resolve(root, pointer) : dotGit;
-  if (!readIfThere(join(gitDir, 'HEAD'))) return undefined;
-  return formerFolder(gitDir, readIfThere(join(gitDir, 'commondir')).trim() || '.');
+  if (!gitFile(gitDir, 'HEAD')) return undefined;
+  return formerFolder(gitDir, gitFile(gitDir, 'commondir').trim() || '.');
 }
 
-function readIfThere(file: string): string {
-  try {
-    return statSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, 'utf8') : '';
-  } catch {
-    return '';
-  }
+function gitFile(...path: string[]): string {
+  return readIfThere(join(...path))?.toString() ?? '';
 }
