@@ -10,14 +10,13 @@ const isInHead = ({ stem }: Word, view: View): boolean => view.countOf(FEATURE.h
 /** `finetune` as `fine` and `tune`, if a name or description has both. */
 export function splitCompound({ form }: Word, view: View): Word[] | undefined {
   if (form.length > LONGEST_COMPOUND) return undefined;
-  const { postings } = view.index;
-  const documentsWith = ({ stem }: Word): number[] => postings.documentsOf(postings.find(FEATURE.head(stem)));
+  const documentsWith = ({ stem }: Word): number[] => view.documentsOf(FEATURE.head(stem));
   for (let at = SHORTEST_HALF; at <= form.length - SHORTEST_HALF; at++) {
     if (view.countOf(FEATURE.form(form.slice(0, at))) === 0) continue;
     const [first, second] = [toWord(form.slice(0, at)), toWord(form.slice(at))];
     if (first.stem === second.stem || !isInHead(second, view)) continue;
     const withFirst = new Set(documentsWith(first));
-    if (documentsWith(second).some((document) => view.mask[document] === 1 && withFirst.has(document))) {
+    if (documentsWith(second).some((document) => withFirst.has(document))) {
       return [first, second];
     }
   }

@@ -15,7 +15,7 @@ import type { DocumentLabel } from './text-index.ts';
 import { hashText } from './words.ts';
 
 /** A skill or one of its subskills. */
-export interface SkillDocument extends DocumentLabel {
+export interface SkillDocument extends Omit<DocumentLabel, 'gist'> {
   record: SkillRecord;
   node: NodeSummary;
   isSubskill: boolean;
@@ -71,7 +71,6 @@ export function documentsOf(record: SkillRecord, root?: AmbientRoot): SkillDocum
   return [nodeOf(record) as NodeSummary, ...fields.subskills].map((node, position) => ({
     key: skillKey(record, root) + (position > 0 ? `/${node.id}` : ''),
     fingerprint: hashText(`${fields.manifest}\n${node.title}\n${node.description}`),
-    gist: hashText(summaryOf(node)),
     audience: root ? rootAudience(root) : storedAudience,
     record,
     node,

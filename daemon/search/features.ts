@@ -86,8 +86,8 @@ function addPassage(counts: Tally, codes: number[], hashes: number[]): void {
   }
 }
 
-function saturateCounts({ values, size }: Tally, norm: number): void {
-  for (let at = 0; at < size; at++) values[at] = saturate((values[at] as number) / norm, SATURATION);
+function saturateCounts({ values }: Tally, norm: number): void {
+  for (let at = 0; at < values.length; at++) values[at] = saturate((values[at] as number) / norm, SATURATION);
 }
 
 /** An id and a title mostly say the same thing, which must not count twice. */

@@ -1,8 +1,5 @@
 import { EventEmitter } from 'node:events';
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { BUILD } from '../../protocol/build.ts';
-import { homePath } from '../../protocol/home.ts';
 import type { AmbientRoot } from '../ambient/root.ts';
 import { pace } from '../folders/pace.ts';
 import type { Library } from '../library.ts';
@@ -20,39 +17,42 @@ import {
   skillKey,
   summaryOf,
 } from './documents.ts';
-import { loadIndex, saveIndex } from './snapshot.ts';
+import { SavedIndex } from './saved-index.ts';
 import { giveWay, type Steps } from './steps.ts';
 import { TextIndex } from './text-index.ts';
+import { hashText } from './words.ts';
 
-/** Another build may analyse text differently. */
-const STAMP = `index ${BUILD.version} ${BUILD.builtAt}`;
 const SAVE_DELAY_MS = 1000;
 /** Fewer changes than this share of the index are quicker to redo at the next start than to save. */
 const UNSAVED_SHARE = 0.02;
+/** Unsaved documents and removed ones take memory, so past both of these a save no longer waits for a pause. */
+const MOST_UNSAVED = { changes: 500, share: 0.5 };
 
 /** Keeps the index in step with the store and with the ambient folders. A write only notes which skill it changed. */
 export class Indexer extends EventEmitter<{ changed: [] }> {
   index = new TextIndex();
-  private readonly path: string;
+  private readonly file: SavedIndex;
   private readonly written = new Set<string>();
   /** Whether every stored skill has been compared with the index, so that `written` is all that is left to do. */
   private compared = false;
   private readonly rootsSeen = new Map<string, AmbientRoot['byName']>();
   private readonly subskillKeys = new Map<string, string[]>();
-  /** Changes to the index, and saving it, run one at a time. */
+  /** Changes to the index run one at a time. */
   private queue: Promise<unknown>;
   private lastUpdate: Promise<void> = Promise.resolve();
   private waiting = 0;
   private unsaved = 0;
   private saveTimer?: NodeJS.Timeout;
-  private stopped = false;
+  private saving?: Promise<void>;
+  private readonly stopping = new AbortController();
 
   constructor(private readonly library: Library) {
     super();
-    this.path = join(homePath(library.home, 'cache'), 'search-index');
+    this.file = new SavedIndex(library);
     library.skills.on('committed', ({ id }) => this.written.add(id));
-    this.queue = loadIndex(this.path, STAMP).then((index) => {
+    this.queue = this.file.load().then(({ index, isCurrent }) => {
       this.index = index;
+      this.compared = isCurrent;
       for (const key of index.keys()) this.noteSubskill(key);
     });
   }
@@ -69,9 +69,9 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
 
   /** The same as `catchUp`, but it gives way to requests for as long as no search is waiting. */
   update(roots: AmbientRoot[] = []): Promise<void> {
-    const stale = roots.filter((root) => this.rootsSeen.get(rootAudience(root)) !== root.byName);
-    if (this.compared && this.written.size === 0 && stale.length === 0) return this.lastUpdate;
-    this.lastUpdate = this.enqueue(() => this.run(this.updateSteps(stale)));
+    const seen = roots.every((root) => this.rootsSeen.get(rootAudience(root)) === root.byName);
+    if (this.isCurrent && seen && this.index.saved.isIntact) return this.lastUpdate;
+    this.lastUpdate = this.enqueue(() => this.bringUpToDate(roots));
     return this.lastUpdate;
   }
 
@@ -85,41 +85,84 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
   }
 
   async stop(): Promise<void> {
-    this.stopped = true;
+    this.stopping.abort();
     clearTimeout(this.saveTimer);
+    await this.saving;
     await this.queue;
   }
 
-  private enqueue(work: () => Promise<void>): Promise<void> {
+  private get isCurrent(): boolean {
+    return this.compared && this.written.size === 0;
+  }
+
+  private enqueue<Result>(work: () => Promise<Result>): Promise<Result> {
     const done = this.queue.then(work);
     this.queue = done.catch(() => {});
     return done;
   }
 
   private async run(steps: Steps): Promise<void> {
-    const before = this.unsaved;
+    while (!this.stopping.signal.aborted && !steps.next().done) {
+      const pause = this.waiting > 0 ? pace() : giveWay();
+      if (pause) await pause;
+    }
+  }
+
+  private async bringUpToDate(roots: AmbientRoot[]): Promise<void> {
+    if (!this.index.saved.isIntact) {
+      this.compared = false;
+      this.rootsSeen.clear();
+      await this.replaceIndex(new TextIndex());
+    }
+    const { unsaved: before, compared } = this;
     try {
-      while (!this.stopped && !steps.next().done) {
-        const pause = this.waiting > 0 ? pace() : giveWay();
-        if (pause) await pause;
-      }
+      await this.run(this.updateSteps(roots));
     } catch (error) {
       this.compared = false;
       throw error;
     }
-    if (this.stopped) return;
+    if (this.stopping.signal.aborted) return;
     this.emit('changed');
-    if (this.unsaved === before || this.unsaved < UNSAVED_SHARE * this.index.size) return;
+    const { unsaved, index } = this;
+    // A save after a comparison spares the next start another.
+    if (compared ? unsaved === before || unsaved < UNSAVED_SHARE * index.size : index.size === 0) return;
+    if (this.saveTimer && unsaved > Math.max(MOST_UNSAVED.changes, MOST_UNSAVED.share * index.size)) return;
     clearTimeout(this.saveTimer);
-    this.saveTimer = setTimeout(() => this.save(), SAVE_DELAY_MS).unref();
+    this.saveTimer = setTimeout(() => this.startSaving(), SAVE_DELAY_MS).unref();
   }
 
-  private save(): void {
-    this.enqueue(async () => {
+  private startSaving(): void {
+    const { signal } = this.stopping;
+    this.saving = Promise.resolve(this.saving)
+      .then(() => this.save())
+      .catch((error: unknown) => {
+        if (!signal.aborted) this.library.log.warn({ err: error }, 'could not save the search index');
+      });
+  }
+
+  /** Changes and searches go on during a save. The saved index then takes over, which frees the memory of this one. */
+  private async save(): Promise<void> {
+    const { signal } = this.stopping;
+    const snapshot = await this.enqueue(async () => {
+      signal.throwIfAborted();
+      clearTimeout(this.saveTimer);
+      this.saveTimer = undefined;
       this.forgetMissingFolders();
       this.unsaved = 0;
-      await saveIndex(this.path, STAMP, this.index);
-    }).catch((error: unknown) => this.library.log.warn({ err: error }, 'could not save the search index'));
+      return this.file.snapshotOf(this.index, this.isCurrent);
+    });
+    const saved = await this.file.save(snapshot, signal);
+    await this.enqueue(async () => {
+      await this.run(saved.follow(snapshot.index, snapshot.documents));
+      if (signal.aborted || this.index !== snapshot.index) await saved.saved.close();
+      else await this.replaceIndex(saved);
+    });
+  }
+
+  private replaceIndex(index: TextIndex): Promise<void> {
+    const { saved } = this.index;
+    this.index = index;
+    return saved.close();
   }
 
   private *updateSteps(roots: AmbientRoot[]): Steps {
@@ -141,7 +184,6 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
       yield* this.compare([...byName.values()].flat(), (other) => other === audience, root);
       this.rootsSeen.set(audience, byName);
     }
-    yield* this.index.compact();
   }
 
   /** Makes the documents of some audiences those of `records`. */
@@ -176,7 +218,8 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
       this.library.log.warn({ err: error, skill: document.record.name }, 'search covers its name and description only');
     }
     // No document has the fingerprint 0, so one that could not be read is tried again.
-    const label = markdown === undefined ? { ...document, fingerprint: 0 } : document;
+    const fingerprint = markdown === undefined ? 0 : document.fingerprint;
+    const label = { ...document, fingerprint, gist: hashText(summaryOf(document.node)) };
     yield* this.index.put(label, searchText(document, markdown ?? ''));
     this.unsaved++;
   }

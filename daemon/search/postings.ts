@@ -1,4 +1,6 @@
+import { Numbering } from './numbering.ts';
 import type { Steps } from './steps.ts';
+import { SavedUnits, type UnitWriter } from './units.ts';
 
 const PAGE_BITS = 18;
 const PAGE_UNITS = 1 << PAGE_BITS;
@@ -6,77 +8,64 @@ const IN_PAGE = PAGE_UNITS - 1;
 /** A chunk's header. The address of the previous chunk takes two units. */
 const [PREVIOUS, CAPACITY, USED, CHUNK_HEADER] = [0, 2, 3, 4];
 const LONGEST_CHUNK = 1020;
-/** A slot's entry in `lists`. */
-const [NEWEST_CHUNK, NEWEST_DOCUMENT, LENGTH, LIST_FIELDS] = [0, 1, 2, 3];
+/** A list's entry in `lists`. Its saved units begin where those of the list before it end. */
+const [NEWEST_CHUNK, NEWEST_DOCUMENT, LENGTH, SAVED_END, LIST_FIELDS] = [0, 1, 2, 3, 4];
 const STRONGEST = 255;
 const LONGEST_GAP = 255;
 const LONGEST_SKIP = 0xff00;
-const MOST_LOAD = 0.7;
-const SLOTS_PER_STEP = 8192;
+const LISTS_PER_STEP = 32;
 
 /** What stands for 1 in totals, which are whole numbers. The longest query stays far from overflowing them. */
 export const POINT = 1 << 15;
 
-export interface PostingsState {
-  /** An open-addressed table of feature hashes; 0 is a free slot. */
-  keys: Float64Array;
-  /** For each slot, where its list ends and how long it is. */
-  lists: Uint32Array;
-  pages: Uint16Array[];
-  features: number;
-  nextAddress: number;
-}
-
 /** Reads the units from `start` to `end`, whose newest is of `document`, and gives the document before them. */
 type ChunkReader = (page: Uint16Array, start: number, end: number, document: number) => number;
 
-function emptyTable(slots: number): Pick<PostingsState, 'keys' | 'lists'> {
-  return { keys: new Float64Array(slots), lists: new Uint32Array(slots * LIST_FIELDS) };
-}
-
-function slotOf(keys: Float64Array, key: number): number {
-  const last = keys.length - 1;
-  let slot = key & last;
-  while (keys[slot] !== 0 && keys[slot] !== key) slot = (slot + 1) & last;
-  return slot;
-}
+/** As much of a gap as one unit with no strength can hold. */
+const skipOf = (gap: number): number => Math.min(LONGEST_SKIP, gap & ~LONGEST_GAP);
 
 /**
- * For each feature, the documents that have it, in a few large typed arrays that the garbage collector never walks.
- * A list is a chain of chunks, each filled from its end, so adding never moves anything and reading goes from the
- * newest document to the oldest. A search waits mostly for memory, so a posting is 16 bits:
+ * For each feature, the documents that have it, from the newest to the oldest. A posting is one unit of 16 bits:
  * `gap to the document before << 8 | strength`. A unit with no strength is the rest of a longer gap.
+ * A list ends with its saved units. What was added since is a chain of chunks in memory, each filled from its end, so
+ * adding never moves anything, and the garbage collector has only a few large arrays to see.
  */
 export class Postings {
-  // Address 0 ends a chain, so no chunk lives there.
-  constructor(readonly state: PostingsState = { ...emptyTable(1024), pages: [], features: 0, nextAddress: 1 }) {}
+  private readonly pages: Uint16Array[] = [];
+  /** Address 0 ends a chain, so no chunk lives there. */
+  private nextAddress = 1;
 
-  /** The feature's list, valid until the next change. A feature that no document has gives an empty list. */
+  constructor(
+    /** A feature's number is its list. List 0 stays empty. */
+    private readonly features = new Numbering(),
+    private lists: Uint32Array = new Uint32Array(features.keys.length * LIST_FIELDS),
+    private readonly saved = new SavedUnits(),
+  ) {}
+
+  /** From what `save` gave. */
+  static load(keys: ArrayBuffer, slots: ArrayBuffer, lists: ArrayBuffer, saved: SavedUnits): Postings {
+    const features = new Float64Array(keys);
+    const numbering = new Numbering(features, new Uint32Array(slots), features.length);
+    return new Postings(numbering, new Uint32Array(lists), saved);
+  }
+
+  /** The feature's list. A feature that no document has gives an empty list. */
   find(feature: number): number {
-    return slotOf(this.state.keys, feature);
+    return this.features.find(feature);
   }
 
   lengthOf(list: number): number {
-    return this.state.lists[list * LIST_FIELDS + LENGTH] as number;
+    return this.lists[list * LIST_FIELDS + LENGTH] as number;
   }
 
   /** Makes room for this many new features. It must come before they are added. */
   *reserve(count: number): Steps {
-    const { keys, lists, features } = this.state;
-    const needed = (features + count) / MOST_LOAD;
-    if (needed <= keys.length) return;
-    const grown = emptyTable(2 ** Math.ceil(Math.log2(needed)));
-    for (let old = 0; old < keys.length; old++) {
-      if (old % SLOTS_PER_STEP === 0) yield;
-      const key = keys[old] as number;
-      if (key === 0) continue;
-      const slot = slotOf(grown.keys, key);
-      grown.keys[slot] = key;
-      for (let field = 0; field < LIST_FIELDS; field++) {
-        grown.lists[slot * LIST_FIELDS + field] = lists[old * LIST_FIELDS + field] as number;
-      }
-    }
-    Object.assign(this.state, grown);
+    yield* this.features.reserve(count);
+    const needed = this.features.keys.length * LIST_FIELDS;
+    if (needed === this.lists.length) return;
+    const grown = new Uint32Array(needed);
+    grown.set(this.lists);
+    this.lists = grown;
   }
 
   /** Documents must come in rising order, and strengths be above 0 and at most 1. */
@@ -95,9 +84,9 @@ export class Postings {
     return count;
   }
 
-  documentsOf(list: number): number[] {
+  documentsOf(feature: number): number[] {
     const documents: number[] = [];
-    this.eachPosting(list, (document) => documents.push(document));
+    this.eachPosting(this.find(feature), (document) => documents.push(document));
     return documents;
   }
 
@@ -107,25 +96,63 @@ export class Postings {
     this.eachChunk(list, (page, start, end, document) => addChunk(page, start, end, document, points, proof, totals));
   }
 
-  /** A copy in which document `d` is `numbers[d]`, or is left out if that is negative. The order must be kept. */
-  *renumbered(numbers: Int32Array): Steps<Postings> {
+  /**
+   * Writes each list's units from address 0, and gives the arrays that find them. Document `d` becomes `numbers[d]`, which
+   * must keep the order, or is left out if that is negative or missing. So documents may be added meanwhile.
+   */
+  *save(numbers: Int32Array, out: UnitWriter): Steps<ArrayBufferView[]> {
+    const { next: end } = this.features;
     const copy = new Postings();
-    Object.assign(copy.state, emptyTable(this.state.keys.length));
-    for (const [list, key] of this.state.keys.entries()) {
-      if (key === 0) continue;
-      const kept: number[] = [];
-      this.eachPosting(list, (old, strength) => {
-        const document = numbers[old] as number;
-        if (document >= 0) kept.push(strength, document);
-      });
-      while (kept.length > 0) copy.append(key, kept.pop() as number, kept.pop() as number);
-      yield;
+    yield* copy.reserve(end);
+    for (let list = 1; list < end; list++) {
+      if (list % LISTS_PER_STEP === 0) yield;
+      const [newest, length] = this.writeList(list, numbers, out);
+      if (length === 0) continue;
+      const entry = copy.features.add(this.features.keys[list] as number) * LIST_FIELDS;
+      copy.lists[entry + NEWEST_DOCUMENT] = newest;
+      copy.lists[entry + LENGTH] = length;
+      copy.lists[entry + SAVED_END] = out.address;
     }
-    return copy;
+    const { keys, slots, next } = copy.features;
+    return [keys.subarray(0, next), slots, copy.lists.subarray(0, next * LIST_FIELDS)];
   }
 
-  private eachPosting(list: number, visit: (document: number, strength: number) => void): void {
-    this.eachChunk(list, (page, start, end, newest) => {
+  /** Adds the documents of `other` from `first` on, which must be unsaved there, with `shift` added to their numbers. */
+  *addFrom(other: Postings, first: number, shift: number): Steps {
+    const { keys, next } = other.features;
+    for (let list = 1; list < next; list++) {
+      if ((other.lists[list * LIST_FIELDS + NEWEST_DOCUMENT] as number) < first) continue;
+      const late: number[] = [];
+      other.eachPosting(
+        list,
+        (document, strength) => document >= first && late.push(strength, document + shift),
+        first,
+      );
+      yield* this.reserve(1);
+      while (late.length > 0) this.append(keys[list] as number, late.pop() as number, late.pop() as number);
+      yield;
+    }
+  }
+
+  private writeList(list: number, numbers: Int32Array, out: UnitWriter): [newest: number, length: number] {
+    let [newest, length, last, lastStrength] = [0, 0, 0, 0];
+    this.eachPosting(list, (old, strength) => {
+      const document = numbers[old] ?? -1;
+      if (document < 0) return;
+      if (length++ === 0) newest = document;
+      else {
+        out.push((((last - document) & LONGEST_GAP) << 8) | lastStrength);
+        for (let gap = last - document; gap > LONGEST_GAP; gap -= skipOf(gap)) out.push(skipOf(gap));
+      }
+      last = document;
+      lastStrength = strength;
+    });
+    if (length > 0) out.push(lastStrength);
+    return [newest, length];
+  }
+
+  private eachPosting(list: number, visit: (document: number, strength: number) => void, oldest = 0): void {
+    const read: ChunkReader = (page, start, end, newest) => {
       let document = newest;
       for (let i = start; i < end; i++) {
         const unit = page[i] as number;
@@ -134,53 +161,51 @@ export class Postings {
         document -= strength === 0 ? unit : unit >>> 8;
       }
       return document;
-    });
+    };
+    this.eachChunk(list, read, oldest);
   }
 
-  private eachChunk(list: number, read: ChunkReader): void {
-    const { lists } = this.state;
-    let document = (lists[list * LIST_FIELDS + NEWEST_DOCUMENT] as number) | 0;
-    for (let address = lists[list * LIST_FIELDS + NEWEST_CHUNK] as number; address !== 0; ) {
+  /** The saved units are not read if all their documents are older than `oldest`. */
+  private eachChunk(list: number, read: ChunkReader, oldest = 0): void {
+    if (list === 0) return;
+    const { lists } = this;
+    const entry = list * LIST_FIELDS;
+    let document = (lists[entry + NEWEST_DOCUMENT] as number) | 0;
+    for (let address = lists[entry + NEWEST_CHUNK] as number; address !== 0; ) {
       const page = this.pageOf(address);
       const at = address & IN_PAGE;
       const end = at + CHUNK_HEADER + (page[at + CAPACITY] as number);
       document = read(page, end - (page[at + USED] as number), end, document);
       address = ((page[at + PREVIOUS] as number) << 16) | (page[at + PREVIOUS + 1] as number);
     }
+    const start = lists[entry - LIST_FIELDS + SAVED_END] as number;
+    const length = (lists[entry + SAVED_END] as number) - start;
+    if (length > 0 && document >= oldest) read(this.saved.read(start, length), 0, length, document);
   }
 
   private pageOf(address: number): Uint16Array {
-    return this.state.pages[address >>> PAGE_BITS] as Uint16Array;
+    return this.pages[address >>> PAGE_BITS] as Uint16Array;
   }
 
-  private append(key: number, document: number, strength: number): void {
-    const { keys, lists } = this.state;
-    const slot = slotOf(keys, key);
-    const entry = slot * LIST_FIELDS;
-    if (keys[slot] === 0) {
-      keys[slot] = key;
-      this.state.features++;
-      lists[entry + NEWEST_DOCUMENT] = document;
-      this.addChunkTo(entry);
-    }
-    let gap = document - (lists[entry + NEWEST_DOCUMENT] as number);
-    while (gap > LONGEST_GAP) {
-      const skip = Math.min(LONGEST_SKIP, gap & ~LONGEST_GAP);
-      this.appendUnit(entry, skip);
-      gap -= skip;
-    }
+  private append(feature: number, document: number, strength: number): void {
+    const { lists } = this;
+    const entry = this.features.add(feature) * LIST_FIELDS;
+    if (lists[entry + NEWEST_CHUNK] === 0) this.addChunkTo(entry, 1);
+    let gap = lists[entry + LENGTH] === 0 ? 0 : document - (lists[entry + NEWEST_DOCUMENT] as number);
+    for (; gap > LONGEST_GAP; gap -= skipOf(gap)) this.appendUnit(entry, skipOf(gap));
     this.appendUnit(entry, (gap << 8) | strength);
     lists[entry + NEWEST_DOCUMENT] = document;
     (lists[entry + LENGTH] as number)++;
   }
 
   private appendUnit(entry: number, unit: number): void {
-    const address = this.state.lists[entry + NEWEST_CHUNK] as number;
+    const address = this.lists[entry + NEWEST_CHUNK] as number;
     const page = this.pageOf(address);
     const at = address & IN_PAGE;
-    const free = (page[at + CAPACITY] as number) - (page[at + USED] as number);
+    const capacity = page[at + CAPACITY] as number;
+    const free = capacity - (page[at + USED] as number);
     if (free === 0) {
-      this.addChunkTo(entry);
+      this.addChunkTo(entry, Math.min(LONGEST_CHUNK, capacity + 6 + (capacity >>> 2)));
       this.appendUnit(entry, unit);
       return;
     }
@@ -188,23 +213,20 @@ export class Postings {
     (page[at + USED] as number)++;
   }
 
-  private addChunkTo(entry: number): void {
-    const { state } = this;
-    const length = state.lists[entry + LENGTH] as number;
-    const capacity = length === 0 ? 1 : Math.min(LONGEST_CHUNK, 8 + (length >>> 1));
-    const pagesEnd = state.pages.length * PAGE_UNITS;
-    if (state.nextAddress + CHUNK_HEADER + capacity > pagesEnd) {
-      state.pages.push(new Uint16Array(PAGE_UNITS));
-      state.nextAddress = Math.max(state.nextAddress, pagesEnd);
+  private addChunkTo(entry: number, capacity: number): void {
+    const pagesEnd = this.pages.length * PAGE_UNITS;
+    if (this.nextAddress + CHUNK_HEADER + capacity > pagesEnd) {
+      this.pages.push(new Uint16Array(PAGE_UNITS));
+      this.nextAddress = Math.max(this.nextAddress, pagesEnd);
     }
-    const page = this.pageOf(state.nextAddress);
-    const at = state.nextAddress & IN_PAGE;
-    const previous = state.lists[entry + NEWEST_CHUNK] as number;
+    const page = this.pageOf(this.nextAddress);
+    const at = this.nextAddress & IN_PAGE;
+    const previous = this.lists[entry + NEWEST_CHUNK] as number;
     page[at + PREVIOUS] = previous >>> 16;
     page[at + PREVIOUS + 1] = previous & 0xffff;
     page[at + CAPACITY] = capacity;
-    state.lists[entry + NEWEST_CHUNK] = state.nextAddress;
-    state.nextAddress += CHUNK_HEADER + capacity;
+    this.lists[entry + NEWEST_CHUNK] = this.nextAddress;
+    this.nextAddress += CHUNK_HEADER + capacity;
   }
 }
 

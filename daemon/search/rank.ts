@@ -83,10 +83,10 @@ function matches({ enough, hasSeveralNeeds }: Query, view: View): Uint32Array {
   return Uint32Array.from(new Set([...proven, ...reaching(0, weakest, view)]));
 }
 
-function scorePairs({ sequence, headLength }: IndexedDocument, pairs: Query['pairs']): number {
+function scorePairs(sequence: Uint16Array, { length, headLength }: IndexedDocument, pairs: Query['pairs']): number {
   const counts = new Map<number, number>();
   const [filter, last, codeOfPair] = [mayBePair, PAIR_FILTER | 0, pairCode];
-  for (let at = 1, previous = sequence[0] ?? 0; at < sequence.length; at++) {
+  for (let at = 1, previous = sequence[0] ?? 0; at < length; at++) {
     const current = sequence[at] as number;
     const code = codeOfPair(previous, current);
     previous = current;
@@ -94,7 +94,7 @@ function scorePairs({ sequence, headLength }: IndexedDocument, pairs: Query['pai
       counts.set(code, (counts.get(code) ?? 0) + (at < headLength ? PAIR.inHead : 1));
     }
   }
-  const norm = (1 + sequence.length / PAIR.typicalLength) / 2;
+  const norm = (1 + length / PAIR.typicalLength) / 2;
   let score = 0;
   for (const [code, count] of counts) score += (pairs.get(code) ?? 0) * saturate(count / norm, PAIR.saturation);
   return score;
@@ -109,7 +109,7 @@ function* byScore(query: Query, view: View): Generator<[document: number, score:
     const document = queue.take();
     if (document === undefined) break;
     const indexed = view.index.documents[document] as IndexedDocument;
-    const phrases = query.pairs.size > 0 ? scorePairs(indexed, query.pairs) : 0;
+    const phrases = query.pairs.size > 0 ? scorePairs(view.index.sequenceOf(indexed), indexed, query.pairs) : 0;
     leaders.push([document, wordScore(document) + phrases]);
   }
   for (const code of query.pairs.keys()) mayBePair[code & PAIR_FILTER] = 0;
@@ -121,12 +121,8 @@ function* byScore(query: Query, view: View): Generator<[document: number, score:
 
 function exactlyNamed(text: string, view: View): number[] {
   if (text.length > LONGEST_NAME || FEATURE.name(text) === FEATURE.name('')) return [];
-  const { postings } = view.index;
   return [FEATURE.ref(text), FEATURE.name(text)].flatMap((feature) =>
-    postings
-      .documentsOf(postings.find(feature))
-      .filter((document) => view.mask[document] === 1)
-      .sort((one, other) => wordScore(other) - wordScore(one) || one - other),
+    view.documentsOf(feature).sort((one, other) => wordScore(other) - wordScore(one) || one - other),
   );
 }
 

@@ -1,58 +1,66 @@
-import { pace } from '../folders/pace.ts';
-import { inBatches, readCacheFile, writeCacheFile } from './cache-file.ts';
-import { Postings, type PostingsState } from './postings.ts';
+import { type Bulk, inBatches, readCacheFile, writeCacheFile } from './cache-file.ts';
+import { Postings } from './postings.ts';
+import { giveWay, type Steps } from './steps.ts';
 import { type IndexedDocument, TextIndex } from './text-index.ts';
+import { SavedUnits, UnitWriter } from './units.ts';
 
-const DOCUMENTS_PER_FRAME = 200;
+const DOCUMENTS_PER_FRAME = 500;
 
-type Outline = Pick<PostingsState, 'features' | 'nextAddress'> & { pages: number };
-type SavedDocument = Omit<IndexedDocument, 'sequence'> & { sequence: number };
-
-/** The outline, the table's two arrays, the pages, and then each batch of documents followed by their sequences. */
-function* framesOf({ postings, documents }: TextIndex): Generator<object> {
-  const { keys, lists, pages, features, nextAddress } = postings.state;
-  yield { features, nextAddress, pages: pages.length } satisfies Outline;
-  yield* [keys, lists, ...pages];
-  for (const batch of inBatches(documents, DOCUMENTS_PER_FRAME)) {
-    yield batch.map(
-      (document) => document && ({ ...document, sequence: document.sequence.length } satisfies SavedDocument),
-    );
-    const sequences = batch.flatMap((document) => document?.sequence ?? []);
-    yield Buffer.concat(
-      sequences.map(({ buffer, byteOffset, byteLength }) => new Uint8Array(buffer, byteOffset, byteLength)),
-    );
-  }
+/** An index at one moment between two changes. Postings are only ever added, so its documents are all there is to hold. */
+export interface Snapshot {
+  /** Unique to this snapshot. */
+  id: string;
+  index: TextIndex;
+  documents: TextIndex['documents'];
 }
 
-/** The index must not change until this has finished. */
-export function saveIndex(path: string, stamp: string, index: TextIndex): Promise<void> {
-  return writeCacheFile(path, stamp, framesOf(index));
-}
+type Frames = [{ id: string }, Bulk, ArrayBuffer, ArrayBuffer, ArrayBuffer, ...IndexedDocument[][]];
 
-/** The saved index, or an empty one. Either way it has yet to be compared with the library. */
-export async function loadIndex(path: string, stamp: string): Promise<TextIndex> {
-  const frames = await readCacheFile(path, stamp);
-  if (!frames) return new TextIndex();
-  const outline = frames.shift() as Outline;
-  const nextBytes = (): ArrayBuffer => frames.shift() as ArrayBuffer;
-  const postings = new Postings({
-    keys: new Float64Array(nextBytes()),
-    lists: new Uint32Array(nextBytes()),
-    pages: Array.from({ length: outline.pages }, () => new Uint16Array(nextBytes())),
-    features: outline.features,
-    nextAddress: outline.nextAddress,
-  });
-  const documents: (IndexedDocument | undefined)[] = [];
-  while (frames.length > 0) {
-    const batch = frames.shift() as (SavedDocument | undefined)[];
-    const sequences = new Uint16Array(nextBytes());
-    let end = 0;
-    for (const saved of batch) {
-      const start = end;
-      end += saved?.sequence ?? 0;
-      documents.push(saved && { ...saved, sequence: sequences.subarray(start, end) });
+function* framesOf({ id, index, documents }: Snapshot, signal?: AbortSignal): Generator<object> {
+  const out = new UnitWriter();
+  const kept: IndexedDocument[] = [];
+  let directory: ArrayBufferView[] = [];
+
+  function* writeUnits(): Steps {
+    let next = 0;
+    const numbers = Int32Array.from(documents, (document) => (document ? next++ : -1));
+    directory = yield* index.postings.save(numbers, out);
+    for (const document of documents) {
+      if (!document) continue;
+      kept.push({ ...document, sequence: out.address });
+      const sequence = index.sequenceOf(document);
+      for (let at = 0; at < document.length; at++) out.push(sequence[at] as number);
+      yield;
     }
-    await pace();
   }
-  return new TextIndex(postings, documents);
+
+  async function* pieces(): AsyncGenerator<Uint16Array> {
+    for (const _ of writeUnits()) {
+      if (out.isFull) yield out.take();
+      const pause = giveWay();
+      if (pause) await pause;
+      signal?.throwIfAborted();
+    }
+    if (!index.saved.isIntact) throw new Error('The saved index was overwritten while it was in use');
+    yield out.take();
+  }
+
+  yield { id };
+  yield pieces();
+  yield* directory;
+  yield* inBatches(kept, DOCUMENTS_PER_FRAME);
+}
+
+/** Leaves out removed documents, and numbers the rest afresh. The index may change meanwhile. */
+export function saveSnapshot(path: string, stamp: string, snapshot: Snapshot, signal?: AbortSignal): Promise<void> {
+  return writeCacheFile(path, stamp, framesOf(snapshot, signal));
+}
+
+/** The index keeps the file open until its `saved` is closed. */
+export async function loadSnapshot(path: string, stamp: string): Promise<Omit<Snapshot, 'documents'> | undefined> {
+  const frames = await readCacheFile(path, stamp);
+  if (!frames) return undefined;
+  const [{ id }, units, keys, slots, lists, ...batches] = frames as Frames;
+  const saved = new SavedUnits(units);
+  return { id, index: new TextIndex(Postings.load(keys, slots, lists, saved), batches.flat(), saved) };
 }

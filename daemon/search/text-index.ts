@@ -1,6 +1,7 @@
 import { analyse, type SearchText } from './features.ts';
 import { Postings } from './postings.ts';
 import type { Steps } from './steps.ts';
+import { SavedUnits } from './units.ts';
 
 export interface DocumentLabel {
   key: string;
@@ -13,13 +14,14 @@ export interface DocumentLabel {
 }
 
 export interface IndexedDocument extends DocumentLabel {
-  sequence: Uint16Array;
+  /** The codes of its first words, or their address among the saved units. */
+  sequence: Uint16Array | number;
+  length: number;
   headLength: number;
 }
 
 const FEATURES_PER_STEP = 4000;
 const CACHED_VIEWS = 32;
-const TOLERATED_REMOVALS = 500;
 
 /**
  * The index as it would be if it held only what one caller may read. Every statistic that ranking uses comes from
@@ -50,6 +52,10 @@ export class View {
     return this.count(this.index.postings.find(feature));
   }
 
+  documentsOf(feature: number): number[] {
+    return this.index.postings.documentsOf(feature).filter((document) => this.mask[document] === 1);
+  }
+
   /** How many documents of a postings list are in the view. */
   count(list: number): number {
     const length = this.index.postings.lengthOf(list);
@@ -66,11 +72,12 @@ export class TextIndex {
   private readonly views = new Map<string, View>();
 
   constructor(
-    public postings = new Postings(),
-    /** By number. A removed document leaves a gap, and its postings, until `compact`. */
-    public documents: (IndexedDocument | undefined)[] = [],
+    readonly postings = new Postings(),
+    /** By number. A removed document leaves a gap, and its postings, which a saved copy is rid of. */
+    readonly documents: (IndexedDocument | undefined)[] = [],
+    readonly saved = new SavedUnits(),
   ) {
-    this.numberDocuments();
+    for (const [number, document] of documents.entries()) if (document) this.numbers.set(document.key, number);
   }
 
   get size(): number {
@@ -86,26 +93,32 @@ export class TextIndex {
   }
 
   /** Whether the document is indexed just as labelled. */
-  holds(label: DocumentLabel): boolean {
+  holds(label: Omit<DocumentLabel, 'gist'>): boolean {
     const held = this.documents[this.numbers.get(label.key) ?? -1];
     return held?.fingerprint === label.fingerprint && held.audience === label.audience;
+  }
+
+  /** An array that begins with the document's sequence, valid until the index is next read. */
+  sequenceOf({ sequence, length }: IndexedDocument): Uint16Array {
+    return typeof sequence === 'number' ? this.saved.read(sequence, length) : sequence;
   }
 
   /** Adds a document, or replaces the one with its key. Searches see the old one until the last step. */
   *put({ key, fingerprint, gist, audience }: DocumentLabel, text: SearchText): Steps {
     const { features, sequence, headLength } = yield* analyse(text);
-    yield* this.postings.reserve(features.size);
+    const { keys, values } = features;
+    yield* this.postings.reserve(keys.length);
     const number = this.documents.push(undefined) - 1;
-    for (let start = 0; start < features.size; start += FEATURES_PER_STEP) {
+    for (let start = 0; start < keys.length; start += FEATURES_PER_STEP) {
       if (start > 0) {
         this.views.clear();
         yield;
       }
-      const end = Math.min(features.size, start + FEATURES_PER_STEP);
-      this.postings.add(number, features.keys.subarray(start, end), features.values.subarray(start, end));
+      const end = start + FEATURES_PER_STEP;
+      this.postings.add(number, keys.subarray(start, end), values.subarray(start, end));
     }
     this.remove(key);
-    this.documents[number] = { key, fingerprint, gist, audience, sequence, headLength };
+    this.documents[number] = { key, fingerprint, gist, audience, sequence, length: sequence.length, headLength };
     this.numbers.set(key, number);
   }
 
@@ -116,15 +129,16 @@ export class TextIndex {
     this.views.clear();
   }
 
-  /** Gives back the room of removed documents, once they are a third of all. */
-  *compact(): Steps {
-    if (this.documents.length - this.size <= Math.max(TOLERATED_REMOVALS, this.size / 2)) return;
-    let next = 0;
-    const numbers = Int32Array.from(this.documents, (document) => (document ? next++ : -1));
-    this.postings = yield* this.postings.renumbered(numbers);
-    this.documents = this.documents.filter((document) => document !== undefined);
-    this.numberDocuments();
-    this.views.clear();
+  /** For an index just loaded: makes the changes that `other` has had since it was saved with the documents `saved`. */
+  *follow(other: TextIndex, saved: TextIndex['documents']): Steps {
+    for (const [number, document] of saved.entries())
+      if (document && !other.documents[number]) this.remove(document.key);
+    const shift = this.documents.length - saved.length;
+    for (const document of other.documents.slice(saved.length)) {
+      if (document) this.numbers.set(document.key, this.documents.length);
+      this.documents.push(document);
+    }
+    yield* this.postings.addFrom(other.postings, saved.length, shift);
   }
 
   /** Valid until the next change. */
@@ -137,9 +151,5 @@ export class TextIndex {
       this.views.set(key, view);
     }
     return view;
-  }
-
-  private numberDocuments(): void {
-    for (const [number, document] of this.documents.entries()) if (document) this.numbers.set(document.key, number);
   }
 }

@@ -1,11 +1,7 @@
-import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { POINT, Postings } from '../../daemon/search/postings.ts';
-import { loadIndex, saveIndex } from '../../daemon/search/snapshot.ts';
 import { hashesOf, wordsOf } from '../../daemon/search/words.ts';
-import { sandbox } from '../support/sandbox.ts';
-import { finish, hits, indexOf, names, put } from './library.ts';
+import { hits, indexOf, names, put } from './library.ts';
 
 const LIBRARY = [
   ['pdf-tools', 'Merge, split and rotate PDF documents', 'Run qpdf on each file. Keep the bookmarks.'],
@@ -159,16 +155,6 @@ describe('an index', () => {
     );
   });
 
-  test('gives back the room of old versions, and answers the same afterwards', () => {
-    const index = indexOf(LIBRARY);
-    for (let version = 0; version < 600; version++) put(index, 'churn', `Merge draft${version}`);
-    const before = hits(index, 'merge draft599');
-    finish(index.compact());
-    expect(index.documents).toHaveLength(LIBRARY.length + 1);
-    expect(hits(index, 'merge draft599')).toEqual(before);
-    expect(before[0].found).toBe('churn');
-  });
-
   test('takes any text, and gives scores that never rise', () => {
     fc.assert(
       fc.property(fc.string({ unit: 'binary' }), (any) => {
@@ -185,42 +171,6 @@ test('a long query of words that most skills have still finds some', () => {
   const bodyOf = (skill) => words.filter((_, word) => (skill + word) % 5 > 0).join(' ');
   const index = indexOf(Array.from({ length: 3000 }, (_, skill) => [`s${skill}`, 'Notes', bodyOf(skill)]));
   expect(names(index, words.join(' '))).toHaveLength(10);
-});
-
-test('a saved index loads as it was, and takes further documents', async () => {
-  const path = join(sandbox().root, 'index');
-  const filler = Array.from({ length: 450 }, (_, i) => [`s${i}`, 'Notes', `pull request ${i}`]);
-  const index = indexOf([...filler, ...LIBRARY]);
-  index.remove('s3');
-  await saveIndex(path, 'one build', index);
-  const loaded = await loadIndex(path, 'one build');
-  expect(loaded.documents).toEqual(index.documents);
-  for (const each of [index, loaded]) put(each, 'late', 'Merge conflict');
-  expect(hits(loaded, 'merge conflict')).toEqual(hits(index, 'merge conflict'));
-  expect((await loadIndex(path, 'another build')).size).toBe(0);
-});
-
-test('a list gives back its documents, however far apart they are', () => {
-  const gaps = fc.array(
-    fc.oneof(fc.integer({ min: 1, max: 600 }), fc.constantFrom(255, 256, 65_280, 65_536, 140_000)),
-    {
-      maxLength: 40,
-      size: 'max',
-    },
-  );
-  fc.assert(
-    fc.property(gaps, (drawn) => {
-      let last = -1;
-      const documents = drawn.map((gap) => (last += gap));
-      const postings = new Postings();
-      for (const document of documents) postings.add(document, Float64Array.of(7, 9), Float64Array.of(1, 0.001));
-      const totals = new Int32Array(2 * (last + 1));
-      postings.accumulate(postings.find(7), 255, 1, totals);
-      expect(postings.documentsOf(postings.find(9)).reverse()).toEqual(documents);
-      expect(documents.map((document) => totals[2 * document])).toEqual(documents.map(() => 255 * POINT));
-    }),
-    { seed: 7, numRuns: 50 },
-  );
 });
 
 test('a body and a query are cut into the same words', () => {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { ERAS, sandbox, skillText, writeFiles } from '../support/sandbox.ts';
@@ -142,10 +142,10 @@ test('skills on disk are searched as they change, whatever their encoding', asyn
 });
 
 describe('the saved index', () => {
-  async function saved() {
+  async function saved(markdown = 'walrus') {
     const box = sandbox();
     const agent = await box.agent();
-    await save(agent, 'notes', 'Notes', { markdown: 'walrus' });
+    await save(agent, 'notes', 'Notes', { markdown });
     const path = join(box.home, 'cache/search-index');
     await expect.poll(() => existsSync(path), SOON).toBe(true);
     return { box, agent, path };
@@ -169,6 +169,35 @@ describe('the saved index', () => {
     writeFileSync(path, old);
     const next = await box.agent();
     expect([await refs(next, 'walrus'), await refs(next, 'penguin')]).toEqual([[], ['default/notes']]);
+  });
+
+  test('is not trusted beside another store that has had as many writes', async () => {
+    const [one, other] = await Promise.all([saved('walrus'), saved('penguin')]);
+    await Promise.all([one, other].map(({ box }) => box.killDaemons('SIGTERM')));
+    copyFileSync(one.path, other.path);
+    const next = await other.box.agent();
+    expect([await refs(next, 'walrus'), await refs(next, 'penguin')]).toEqual([[], ['default/notes']]);
+  });
+
+  test('is not trusted after a write that it missed, though the daemon stopped in good order', async () => {
+    const { box } = await saved();
+    await box.killDaemons('SIGTERM');
+    await save(await box.agent(), 'notes', 'Notes', { markdown: 'penguin' });
+    await box.killDaemons();
+    expect(await refs(await box.agent(), 'penguin')).toEqual(['default/notes']);
+  });
+
+  test.each([
+    ['deleted', (path) => rmSync(path)],
+    ['emptied', (path) => writeFileSync(path, '')],
+    ['overwritten', (path) => writeFileSync(path, readFileSync(path).fill(0x41))],
+  ])('may be %s while it is in use', async (_, harm) => {
+    const { box, path } = await saved();
+    await box.killDaemons('SIGTERM');
+    const agent = await box.agent();
+    expect(await refs(agent, 'walrus')).toEqual(['default/notes']);
+    harm(path);
+    expect(await refs(agent, 'walrus')).toEqual(['default/notes']);
   });
 
   test.each([

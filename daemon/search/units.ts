@@ -1,0 +1,60 @@
+import type { Bulk } from './cache-file.ts';
+
+const UNIT_BYTES = Uint16Array.BYTES_PER_ELEMENT;
+const PIECE_UNITS = 1 << 16;
+
+/** The 16-bit units of a saved index, by address. They are most of its size, and a search needs very few of them. */
+export class SavedUnits {
+  private scratch = new Uint16Array(0);
+
+  /** An index that was never saved has no file, and no address to ask for. */
+  constructor(private readonly file?: Bulk) {}
+
+  get isIntact(): boolean {
+    return this.file?.isIntact() ?? true;
+  }
+
+  /** An array that begins with these units, valid until the next read. */
+  read(address: number, length: number): Uint16Array {
+    if (this.scratch.length < length) this.scratch = new Uint16Array(2 * length);
+    this.file?.read(this.scratch, address * UNIT_BYTES, length * UNIT_BYTES);
+    return this.scratch;
+  }
+
+  async close(): Promise<void> {
+    await this.file?.close();
+  }
+}
+
+/** Collects units for saving, a piece at a time. */
+export class UnitWriter {
+  private piece = new Uint16Array(2 * PIECE_UNITS);
+  private used = 0;
+  private taken = 0;
+
+  /** The address of the next unit. */
+  get address(): number {
+    return this.taken + this.used;
+  }
+
+  get isFull(): boolean {
+    return this.used >= PIECE_UNITS;
+  }
+
+  push(unit: number): void {
+    if (this.used === this.piece.length) {
+      const grown = new Uint16Array(2 * this.used);
+      grown.set(this.piece);
+      this.piece = grown;
+    }
+    this.piece[this.used++] = unit;
+  }
+
+  /** The units since the last call, valid until the next `push`. */
+  take(): Uint16Array {
+    const units = this.piece.subarray(0, this.used);
+    this.taken += this.used;
+    this.used = 0;
+    return units;
+  }
+}
