@@ -8,7 +8,7 @@ import { pace } from '../folders/pace.ts';
 import { statIfThere } from '../folders/stats.ts';
 import type { LoadedFile, SkillFile } from '../folders/types.ts';
 import { changedMeanwhile, type DiskSkill, exists } from './disk.ts';
-import { flush, withFolders } from './flush.ts';
+import { withFolders } from './flush.ts';
 
 /** One file's change. `from` and `to` are versions of it, and undefined where there is no file. */
 interface FileEdit {
@@ -129,15 +129,16 @@ export async function stageEdit(edit: FolderEdit, wanted: LoadedFile[]): Promise
   }
 }
 
-export function flushStaged({ staging, files }: FolderEdit): Promise<void> {
+/** What to flush, for the staged content to be durable. */
+export function stagedPaths({ staging, files }: FolderEdit): Set<string> {
   const staged = files.filter(({ to }) => to !== undefined).map(({ path }) => childPath(staging, path));
-  return flush(withFolders(dirname(staging), staged));
+  return withFolders(dirname(staging), staged);
 }
 
-/** Makes the commit's renames and removals durable. */
-export function flushCommitted({ dir, create, files }: FolderEdit): Promise<void> {
+/** What to flush, for the commit's renames and removals to be durable. */
+export function committedPaths({ dir, create, files }: FolderEdit): Set<string> {
   const folders = create ? [] : files.map(({ target }) => dirname(target));
-  return flush(new Set([...folders, ...withFolders(dir, folders), dirname(dir)]));
+  return new Set([...folders, ...withFolders(dir, folders), dirname(dir)]);
 }
 
 export function discardEdit(edit: FolderEdit): void {

@@ -2,7 +2,8 @@ import type { Problem } from '../../protocol/errors.ts';
 import { pace } from '../folders/pace.ts';
 import { toProblem } from '../folders/problems.ts';
 import type { LoadedFile } from '../folders/types.ts';
-import { commitEdit, discardEdit, type FolderEdit, flushCommitted, flushStaged, stageEdit } from './folder-edit.ts';
+import { flush, flushFileSystems } from './flush.ts';
+import { commitEdit, committedPaths, discardEdit, type FolderEdit, stagedPaths, stageEdit } from './folder-edit.ts';
 import { type LinkChange, type LinkTable, type PathTable, saveLinks } from './links.ts';
 
 interface JournalEntry {
@@ -26,6 +27,8 @@ export interface FolderWrite extends Omit<JournalEntry, 'staged'> {
 
 /** Flushes that overlap share the file system's commits. One of Node's four threads is left for the store. */
 const PARALLEL_FLUSHES = 3;
+/** Flushing a whole file system also waits for what other programs wrote, so a few paths are flushed one by one. */
+const MANY_PATHS = 100;
 
 type Failures = Map<FolderEdit, Problem>;
 
@@ -44,20 +47,20 @@ async function attempt(edit: FolderEdit, failures: Failures, step: () => unknown
   await pace();
 }
 
-/**
- * A base that outlasted its files would make what a power cut left of them look like an edit. Only the new folders of
- * `materialize` are spared the wait: they replace nothing, and it mends them when it next runs.
- */
+/** A base that outlasted its files would make what a power cut left of them look like an edit. */
 async function flushAll(
-  entries: Omit<JournalEntry, 'staged'>[],
+  entries: { edit: FolderEdit }[],
   failures: Failures,
-  step: (edit: FolderEdit) => Promise<void>,
+  pathsOf: (edit: FolderEdit) => Set<string>,
 ): Promise<void> {
-  const queue = entries.filter(({ edit, link }) => !failures.has(edit) && !(edit.create && link.add?.materialized));
+  const queue = entries.filter(({ edit }) => !failures.has(edit)).map(({ edit }) => ({ edit, paths: pathsOf(edit) }));
+  const isMany = new Set(queue.flatMap(({ paths }) => [...paths])).size > MANY_PATHS;
+  if (isMany && (await flushFileSystems(queue.map(({ edit }) => edit.dir)))) return;
+  const begun = new Map<string, Promise<void>>();
   const drain = async (): Promise<void> => {
     for (let next = queue.pop(); next; next = queue.pop()) {
-      const { edit } = next;
-      await attempt(edit, failures, () => step(edit));
+      const { edit, paths } = next;
+      await attempt(edit, failures, () => flush(paths, begun));
     }
   };
   await Promise.all(Array.from({ length: PARALLEL_FLUSHES }, drain));
@@ -67,7 +70,7 @@ async function finish(tables: SyncTables, entries: JournalEntry[], failures: Fai
   for (const { edit, staged } of entries) {
     await attempt(edit, failures, () => (staged ? commitEdit(edit) : discardEdit(edit)));
   }
-  await flushAll(entries, failures, flushCommitted);
+  await flushAll(entries, failures, committedPaths);
   const committed = entries.filter(({ edit, staged }) => staged && !failures.has(edit));
   await saveLinks(
     tables.links,
@@ -86,7 +89,7 @@ export async function writeFolders(tables: SyncTables, writes: FolderWrite[]): P
   };
   await record(false);
   for (const { edit, wanted } of writes) await attempt(edit, failures, () => stageEdit(edit, wanted));
-  await flushAll(writes, failures, flushStaged);
+  await flushAll(writes, failures, stagedPaths);
   await finish(tables, await record(true), failures);
   return failures;
 }

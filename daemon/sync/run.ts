@@ -18,7 +18,7 @@ import type { RecordChange, SkillRegistry } from './registry.ts';
 
 /** One batch is one transaction, which readers wait for. */
 const BATCH = { items: 64, bytes: 4 * 1024 * 1024 };
-/** Saving a link costs about this much less than storing a skill. */
+/** Saving a link, or a folder's journal entry, costs about this much less than storing a skill. */
 const LINKS_PER_ITEM = 4;
 const MAX_DIFFS = 100;
 /** These would fail every other skill too. */
@@ -93,8 +93,9 @@ export class SyncRun {
         }
         this.problem(toProblem(error, item.dir));
       }
-      const waiting = this.batch.records.length + this.batch.folders.length + this.batch.links.length / LINKS_PER_ITEM;
-      if (waiting >= BATCH.items || this.batch.bytes >= BATCH.bytes) await this.flush();
+      const { records, folders, links, bytes } = this.batch;
+      const waiting = records.length + (folders.length + links.length) / LINKS_PER_ITEM;
+      if (waiting >= BATCH.items || bytes >= BATCH.bytes) await this.flush();
       if (done % BATCH.items === 0 && done > 0) this.env.progress({ label, done, total: items.length });
       await pace();
     }

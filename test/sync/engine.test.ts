@@ -8,11 +8,12 @@ import { summariseSkill } from '../../daemon/folders/summary.ts';
 import { openLibrary } from '../../daemon/library.ts';
 import { Store } from '../../daemon/store/store.ts';
 import { inspect } from '../../daemon/sync/disk.ts';
-import { flush } from '../../daemon/sync/flush.ts';
+import { flush, flushFileSystems } from '../../daemon/sync/flush.ts';
 import { planEdit, stageEdit } from '../../daemon/sync/folder-edit.ts';
 import { syncFolder } from '../../daemon/sync/folder-sync.ts';
 import { recoverWrites } from '../../daemon/sync/journal.ts';
 import { LocalRegistry } from '../../daemon/sync/local-registry.ts';
+import { materialize } from '../../daemon/sync/materialize.ts';
 import { openSyncTables } from '../../daemon/sync/tables.ts';
 import { skillText, tempTree, writeTree } from '../folders/tree.ts';
 import { outline, read, snapshot } from './support.ts';
@@ -194,6 +195,34 @@ test('pulled files are durable before they are put in place, and their names bef
     ['.', './a', './a/d', './a/e'],
     'base',
   ]);
+});
+
+test.for([
+  [1, true],
+  [60, true],
+  [60, false],
+])('materialize flushes %i new folders before they appear (syncfs: %s)', async ([count, hasSyncfs]) => {
+  const { root, env, put } = await (await engine()).place('power');
+  const isVisible = () => fs.readdirSync(root).some((name) => !name.startsWith('.'));
+  const early = { whole: 0, files: 0 };
+  vi.mocked(flush).mockImplementation(async (paths) => {
+    if (!isVisible()) early.files += [...paths].filter((path) => path.endsWith('SKILL.md')).length;
+  });
+  vi.mocked(flushFileSystems).mockImplementation(async () => {
+    if (hasSyncfs && !isVisible()) early.whole++;
+    return hasSyncfs;
+  });
+  onTestFinished(() => void vi.resetAllMocks());
+  await Promise.all(Array.from({ length: count }, (_, at) => put(`s${at}`, { 'SKILL.md': skillText(`s${at}`) })));
+  await materialize(env, { root, dryRun: false });
+  expect(fs.readdirSync(root)).toHaveLength(count);
+  expect(early).toEqual(count > 1 && hasSyncfs ? { whole: 1, files: 0 } : { whole: 0, files: count });
+});
+
+test.runIf(process.platform === 'linux')('a file system is flushed whole, or said not to be', async () => {
+  const base = tempTree({ 'a/x': '' });
+  expect(await flushFileSystems([join(base, 'a'), join(base, 'removed')])).toBe(true);
+  expect(await flushFileSystems([join(base, 'never/there')])).toBe(false);
 });
 
 test('what a server that went back in time removes or replaces is kept', async () => {
