@@ -5,6 +5,8 @@ import { canonical, defined, isObject, mapValues, unlessEmpty } from './json-val
 export interface Place {
   field: 'command' | 'args' | 'env' | 'cwd' | 'url' | 'headers' | 'extra';
   key: string;
+  /** For an argument, which one it is. */
+  index?: number;
   /** Within `extra`, the key of the object that holds it. */
   parent?: string;
 }
@@ -38,7 +40,7 @@ export function mapStrings(entry: ServerEntry, change: (text: string, place: Pla
     env: map('env'),
     headers: map('headers'),
     command: single('command'),
-    args: entry.args?.map((text, index, all) => change(text, { field: 'args', key: all[index - 1] ?? '' })),
+    args: entry.args?.map((text, index, all) => change(text, { field: 'args', key: all[index - 1] ?? '', index })),
     cwd: single('cwd'),
     url: single('url'),
     extra: entry.extra && mapValues(entry.extra, nested),

@@ -84,7 +84,7 @@ export function withoutMasks(entry: ServerEntry, server: string): { entry: Serve
     labels.add(label);
     return placeholder(server, label);
   };
-  const unlabelled = /(?<=^|[/=}])\*\*\*(?=$|[/?&#@$\s"'])/g;
+  const unlabelled = /(?<=^|[/=}:.])\*\*\*(?=$|[/?&#@$.\s"'])/g;
   const result = mapStrings(replaceMasks(entry, standIn), (text) => text.replace(unlabelled, () => standIn('TOKEN')));
   return { entry: result, labels: [...labels] };
 }

@@ -1,6 +1,7 @@
 import type { ServerEntry } from '../../protocol/server-entry.ts';
 import { mapStrings, stringsOf } from '../configs/entry.ts';
 import { hashBytes } from '../folders/files.ts';
+import { findByConvention } from './command-line.ts';
 import { findSecrets } from './find.ts';
 import { isKeyLike } from './names.ts';
 
@@ -8,7 +9,6 @@ export const MASK = '***';
 /** No entry holds a NUL, so nobody can write a slot into one to have a secret put there. */
 const SLOT = /\0(\w+)\0/g;
 const SHORTEST_REPEATED_SECRET = 8;
-const PORT_OR_VERSION = /^(\d{1,5}([.:]\d{1,5})*(\/\w+)?)$/;
 
 /** By label, such as `API_KEY`. */
 export type Secrets = Record<string, string>;
@@ -27,13 +27,13 @@ export function conceal(entry: ServerEntry, plain: readonly string[] = [], taken
   const plainLabels = new Set(plain.map(toLabel));
   const secrets: Secrets = { ...taken };
   const keys = new Map<string, string>();
-  // Beside a user's name, `-p` is a password. Elsewhere it is a port, a package or a profile.
-  const hasLogin = entry.args?.some((argument) => /^(-[uU]|--user(name)?)(=|$)/.test(argument));
+  const byConvention = findByConvention([entry.command ?? '', ...(entry.args ?? [])]);
   const template = mapStrings(entry, (text, place) => {
     let result = '';
     let position = 0;
-    const isPassword = hasLogin && /^-[pP]$/.test(place.key) && !PORT_OR_VERSION.test(text);
-    for (const { start, end, name } of findSecrets(text, isPassword ? { ...place, key: '--password' } : place, keys)) {
+    const { index = Number.NaN } = place;
+    const key = byConvention.has(index) ? '' : place.key;
+    for (const { start, end, name } of findSecrets(text, { ...place, key }, keys, byConvention.get(index + 1))) {
       const base = toLabel(name);
       if (plainLabels.has(base)) continue;
       const secret = text.slice(start, end);

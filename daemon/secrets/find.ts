@@ -1,6 +1,7 @@
 import { splitReferences } from '../../protocol/references.ts';
 import { asFlag, type Place } from '../configs/entry.ts';
-import { type Finding, findInText } from './in-text.ts';
+import { findInShell } from './command-line.ts';
+import { type Finding, findInText, shifted } from './in-text.ts';
 import { holdsKeys, isEvidentlyPlain, isKeyLike, mustBeSeen } from './names.ts';
 
 /** Stands in for each character of a reference while a string is searched. */
@@ -10,11 +11,21 @@ const AUTH_SCHEME = /^(Bearer|Basic|Token|ApiKey|Api-Key) +/i;
 /** A flag and the next word of a shell command, for the flags that take a variable, a header or a login. */
 const FLAG_IN_COMMAND =
   /(?<=\s)(-[eHu]|--env|--headers?|--user)[ =](?:"([^"]*)"|'([^']*)'|((?:[^\s"';&|]|"[^"]*"|'[^']*')+))/dg;
+/** What precedes the password in `user:password`. Docker's `1000:1000`, a URL and `git@host:a/b` have none. */
+const USER_OF_LOGIN = /^(?!\d+:\d+$|git@)[\w.@+\\-]+:(?!\/\/) */;
 const KEY_HEADER = /^(x-[\w-]+|api-key|authorization)$/i;
 
-/** The secrets in one string of an entry, in order and without overlap. References are never part of one. */
-export function findSecrets(text: string, place: Place, known: Map<string, string> = new Map()): Finding[] {
-  const found: Finding[] = [];
+/**
+ * The secrets in one string of an entry, in order and without overlap. References are never part of one. `known` maps
+ * secrets from elsewhere in the entry to their names, and `marked` is what the rest of the command line tells.
+ */
+export function findSecrets(
+  text: string,
+  place: Place,
+  known = new Map<string, string>(),
+  marked?: Finding,
+): Finding[] {
+  const defaults: { name: string; fallback: string; start: number }[] = [];
   let blanked = text;
   let position = 0;
   for (const part of splitReferences(text)) {
@@ -22,18 +33,29 @@ export function findSecrets(text: string, place: Place, known: Map<string, strin
     const start = text.indexOf(part.source, position);
     position = start + part.source.length;
     blanked = blanked.slice(0, start) + BLANK.repeat(part.source.length) + blanked.slice(position);
-    if (!part.name || !part.fallback) continue;
-    const name = place.field !== 'args' && isKeyLike(place.key) ? place.key : part.name;
-    const inDefault = findSecrets(part.fallback, { field: 'extra', key: name });
-    found.push(...shifted(inDefault, position - 1 - part.fallback.length));
+    const { name, fallback } = part;
+    if (name && fallback) defaults.push({ name, fallback, start: position - 1 - fallback.length });
   }
+  const conventional = [...(marked ? [marked] : []), ...findInShell(blanked)];
+  // `-pMySecret` must not pass for the name of a flag, which would put it into a label.
+  const rest = conventional.reduce(
+    (all, { start, end }) => all.slice(0, start) + '*'.repeat(end - start) + all.slice(end),
+    blanked,
+  );
   const candidates = [
-    ...findByPlace(blanked, place),
-    ...findInCommand(blanked),
-    ...findInText(blanked, place.key),
+    ...findByPlace(rest, place),
+    ...conventional,
+    ...findInCommand(rest),
+    ...findInText(rest, place.key),
     ...findKnown(blanked, known),
   ];
-  return merged([...found, ...candidates.flatMap((finding) => literalParts(blanked, finding))]);
+  // A default is a secret if its variable is key-like, or the place where it stands.
+  const inDefaults = defaults.flatMap(({ name, fallback, start }) => {
+    const around = candidates.filter((each) => each.start <= start && start < each.end).map((each) => each.name);
+    const key = [place.field === 'args' ? '' : place.key, name, ...around].find(isKeyLike) ?? name;
+    return shifted(findSecrets(fallback, { field: 'extra', key }), start);
+  });
+  return merged([...inDefaults, ...candidates.flatMap((finding) => literalParts(blanked, finding))]);
 }
 
 function findByPlace(text: string, { field, key, parent = '' }: Place): Finding[] {
@@ -42,13 +64,15 @@ function findByPlace(text: string, { field, key, parent = '' }: Place): Finding[
   if (field !== 'args' && field !== 'extra') return [];
   if ((asFlag(key) || KEY_HEADER.test(key)) && isKeyLike(key) && !text.startsWith('--')) return wholeValue(text, key);
   if (/^-e[A-Z]\w*=/.test(text)) return shifted(findByPlace(text.slice(2), { field, key: '--env' }), 2);
+  const user = /^(-u|--user)$/.test(key) ? USER_OF_LOGIN.exec(text)?.[0] : undefined;
+  if (user) return shifted(wholeValue(text.slice(user.length), 'password'), user.length);
 
   const [head, name] = /^([\w.-]+)(?:=|: *)/.exec(text) ?? [];
   if (head === undefined || name === undefined) return [];
   const value = text.slice(head.length);
   if (/^(-H|--headers?)$/.test(key)) return shifted(wholeValue(value, name), head.length);
-  if (!head.endsWith('=')) return /^(-u|--user)$/.test(key) ? shifted(wholeValue(value, 'password'), head.length) : [];
-  if (/^--(env|headers?)$/.test(name)) return shifted(findByPlace(value, { field, key: name }), head.length);
+  if (!head.endsWith('=')) return [];
+  if (/^--(env|headers?|user)$/.test(name)) return shifted(findByPlace(value, { field, key: name }), head.length);
   // `-e` is docker's flag for a variable, but node's for a script, which must stay in sight.
   const isVariable = key === '--env' || (key === '-e' && (isKeyLike(name) || !value.includes('(')));
   const isWhole = isVariable || (isKeyLike(name) && (name.startsWith('-') || !/\s/.test(value)));
@@ -90,10 +114,6 @@ function literalParts(text: string, finding: Finding): Finding[] {
       start: finding.start + index,
       end: finding.start + index + run.length,
     }));
-}
-
-function shifted(findings: Finding[], by: number): Finding[] {
-  return findings.map(({ start, end, name }) => ({ start: start + by, end: end + by, name }));
 }
 
 function merged(findings: Finding[]): Finding[] {

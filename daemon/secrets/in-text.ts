@@ -1,10 +1,15 @@
 import { isEvidentlyPlain, isKeyLike } from './names.ts';
+import { looksRandom } from './random.ts';
 
 /** Where a secret is in a string, and the name that it goes by there. */
 export interface Finding {
   start: number;
   end: number;
   name: string;
+}
+
+export function shifted(findings: Finding[], by: number): Finding[] {
+  return findings.map(({ start, end, name }) => ({ start: start + by, end: end + by, name }));
 }
 
 /** Most arguments: too short for a token, and with nothing that could part a name from its value. */
@@ -38,7 +43,10 @@ const CONNECTION_STRING =
   /(?:^|[;=]) ?(?:[Ss]erver|SERVER|Data Source|Host|Driver|DRIVER|DSN|Database|User I[Dd]) ?=[^;]{0,300};|;(?:user|databaseName)=/;
 const CONNECTION_VALUE = /\\?"((?:[^"\\]|\\[^"])*)|'([^']*)|\{((?:[^}]|\}\}){0,500})\}|([^;"]+)/dy;
 const URL_IN_TEXT = /(?:\b(?:https?|wss?):\/\/|^\0)[^\s"']*/g;
-const URL_PART = /(?<=[/=])[\w%+-]{24,}={0,2}(?=[/?&#]|$)/g;
+const URL_HOST = /^(?:\w+:\/\/[^/?#]*)?/;
+const URL_PART = /(?<![\w%+-])[\w%+-]{16,}(?:={1,2}(?![\w%+-]))?/g;
+/** Base64 that was not escaped. */
+const QUERY_VALUE = /(?<=[?&#][\w.-]{1,100}=)[A-Za-z\d+]*\/[A-Za-z\d+/]*={0,2}(?=[&#]|$)/g;
 
 /** For text with a structure of its own: URLs, connection strings, shell commands, JSON. `key` is what precedes it. */
 export function findInText(text: string, key: string): Finding[] {
@@ -58,21 +66,18 @@ export function findInText(text: string, key: string): Finding[] {
   }
   for (const [name, pattern] of SHAPES) for (const match of text.matchAll(pattern)) add(name, match.indices?.[1]);
 
-  const addIfRandom = (part: string, start: number): void => {
+  const addToken = (part: string, start: number): void => {
     const isCommit = /^[0-9a-f]{40}$/.test(part) && (/git/.test(text) || /rev|ref|commit|sha/i.test(key));
-    if (!isCommit && looksRandom(part)) add('token', [start, start + part.length]);
+    if (!isCommit) add('token', [start, start + part.length]);
   };
-  if (/^[\w+=-]{32,}$/.test(text)) addIfRandom(text, 0);
+  if (/^(?!--?[a-z]+[-=])[\w+-]{32,}$|^[\w+-]{30,}={1,2}$/.test(text) && looksRandom(text)) addToken(text, 0);
   // Hosted servers often take their key as a part of the path, or under a name of their own.
-  for (const url of text.matchAll(URL_IN_TEXT)) {
-    for (const part of url[0].matchAll(URL_PART)) addIfRandom(part[0], url.index + part.index);
+  for (const { 0: url, index } of text.matchAll(URL_IN_TEXT)) {
+    const hostLength = URL_HOST.exec(url)?.[0].length ?? 0;
+    const rest = url.slice(hostLength);
+    for (const part of [...rest.matchAll(URL_PART), ...rest.matchAll(QUERY_VALUE)]) {
+      if (looksRandom(part[0])) addToken(part[0], index + hostLength + part.index);
+    }
   }
   return found;
-}
-
-/** Words change between letters and digits, or between cases, far less often than random text does. */
-function looksRandom(text: string): boolean {
-  if (/^-|=[^=]/.test(text)) return false;
-  const count = (pattern: RegExp): number => text.match(pattern)?.length ?? 0;
-  return count(/[a-z]\d|\d[a-z]/gi) >= 3 || count(/[a-z][A-Z](?![a-z]{2})|[A-Z]{2}[a-z]|[a-zA-Z]\d/g) >= 3;
 }

@@ -1,5 +1,5 @@
 const KEY_WORD =
-  /(key|token|secret|password|passwd|passphrase)\d*$|^((api)?keys|secrets|passwords|creds|pass|pwd|pw|pin|pat|jwt|dsn|sig|signature|auth|authorization|bearer|cookie|credentials?)$/;
+  /(key|token|secret|password|passwd|passphrase|(ssh|require|store|key|db)pass|masterauth)\d*$|^((api)?keys|secrets|passwords|creds|pass|pwd|pw|pin|pat|jwt|dsn|sig|signature|auth|authorization|bearer|cookie|credentials?)$/;
 /** `--token-file` and `auth_url` say where a secret is, or of what kind. */
 const ABOUT_A_KEY = /^(file|path|dir|url|uri|endpoint|host|port|type|mode|method|provider|env|var|name|limit|scopes?)$/;
 

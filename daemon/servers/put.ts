@@ -7,10 +7,10 @@ import { defined, mapValues, sameValue } from '../configs/json-values.ts';
 import { withLostParts } from '../configs/write-entry.ts';
 import { checkVersion } from '../registry/versions.ts';
 import { concealWith, haveSameTarget, matchStandIns, withoutMasks } from '../secrets/carry-over.ts';
-import { type Concealed, conceal, fill, placeholder, reveal, type Secrets } from '../secrets/conceal.ts';
+import { type Concealed, conceal, fill, labelsOf, placeholder, reveal, type Secrets } from '../secrets/conceal.ts';
 import type { Slot } from '../store/records.ts';
 import { type Catalog, scopeOf } from './catalog.ts';
-import { mayReveal, ownsSecrets, type ServerRecord } from './records.ts';
+import { mayReveal, ownsSecrets, type ServerFields, type ServerRecord } from './records.ts';
 
 export interface Submission {
   slot: Slot;
@@ -63,9 +63,14 @@ export function putServer(catalog: Catalog, submission: Submission): SavedServer
     metadata: submission.metadata ?? current?.fields.metadata,
     since: current?.fields.since ?? (head?.revision ?? 0) + 1,
   };
-  const isSame = (['digest', 'plain', 'description', 'metadata'] as const).every((key) =>
-    sameValue(fields[key], current?.fields[key]),
-  );
+  const stateOf = ({ digest, template, plain, description, metadata }: ServerFields): unknown[] => [
+    digest,
+    labelsOf(template).length,
+    plain,
+    description,
+    metadata,
+  ];
+  const isSame = current !== undefined && sameValue(stateOf(fields), stateOf(current.fields));
   const record = current && isSame ? current : table.put(slot, fields, changeBy(caller, action));
   if (caller.kind === 'person' && !submission.pending && !inheritsUnseen) table.approve(record, caller.user);
 

@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readEntry } from '../../daemon/configs/read-entry.ts';
 import { haveSameTarget, withoutMasks, withRealValues } from '../../daemon/secrets/carry-over.ts';
@@ -6,6 +7,7 @@ import { conceal, fill, mask, placeholderNames, reveal } from '../../daemon/secr
 const run = (more) => ({ transport: 'stdio', command: 'server', ...more });
 const args = (...list) => run({ args: list });
 const remote = (url, more) => ({ transport: 'http', url, ...more });
+const line = (text) => (([command, ...list]) => run({ command, args: list }))(text.split(' '));
 const RANDOM = 'a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6';
 const COMMIT = '0a1b2c3d4e'.repeat(4);
 
@@ -51,7 +53,37 @@ const HIDDEN = [
     ['-c', `npx mcp-remote https://h/<${RANDOM}> --debug`],
     ['https://h/services/<XqTbKLmwPzRvNHdsYkGcJfQa>'],
     [`https://h/<${COMMIT}>/sse`],
+    [`https://h/<-${RANDOM}>/sse`, `https://h/<${RANDOM}>.json`, 'https://h/bot12:<AAHdqTcvCH1vGWJxfSeofS>/mcp'],
+    ['https://h/?t=<q7Vx/Zk2+Wm9Rj/4LpXc8Tn1==>&a=b', 'https://h/<qzkvxjwmtbfhgpdrnclsyqzk>'],
+    ['--password', '${DB:-<abc>}', '--user=me@corp.example:<d>'],
+    ['-c', `cd /app && mysql -h db -p'<a b>' app | mysql -p<MySecret> app | tee -p log; redis-cli -a "<c>" ping`],
+    ['-c', `ssh -p 22 host "mysqldump -p<abc> app"`],
+    ['-c', 'SSHPASS=<abc> sshpass -e ssh host redis-server --requirepass <def>'],
   ].map((list) => marked(args(...list))),
+  ...[
+    'mysql -uroot -p<secret> -P3306 app',
+    '/usr/bin/mariadb -p <secret> app',
+    'mysql.exe -D node -h redis-cli -p<1234>',
+    'mongosh -p=<abc>',
+    'sqlcmd -S db -P <abc>',
+    'redis-cli -h mysql -p 6379 -a <1234>',
+    'ldapsearch -w <abc>',
+    'sshpass -p <1234> ssh -p 2222 host npx -p package serve',
+    'curl -u me@corp.example:<a:b> -sSu<key>: --user=1:<2> -U me:<c> -b <id=d> -b jar.txt',
+    'smbclient -U me%<abc> //host/share',
+    'sqlplus -S scott/<tiger>@orcl',
+    'az login -p <abc>',
+    'docker run -i --rm -p 8080:80 -u 1000:1000 bitnami/mysql:8 -p<abc>',
+    'docker run --entrypoint mysql -p 127.0.0.1:80:80 image -p<abc>',
+    'docker compose -p shop exec db redis-cli -a <abc>',
+    'kubectl exec pod -- mongosh -p <abc>',
+    'npx -y -p package server -u me -p <abc>',
+    'npx -y @corp/mcp-mysql@2 -p <abc> -P 3306',
+    'uvx -p 3.12 redis-mcp -a <abc> -p 6379',
+    'node /opt/postgres-mcp/index.js -p<abc1>',
+    'server -p <Tr0ub4dor> -p <what?now>',
+  ].map((text) => marked(line(text))),
+  marked(run({ command: 'mysql -p<abc> app' })),
   ...[
     { requestInit: { headers: { 'X-Team': '<a>' } }, environment: { SITE: '<b>', DEBUG: 'true' } },
     { credentials: { value: '<a>' }, secrets: { github: '<b>' }, apiKeys: ['<c>'] },
@@ -80,11 +112,38 @@ test.each([
   args('run', '-u', '1000', '-p', '127.0.0.1:80:80', '-e', 'API_TOKEN', `mcp/db:1@sha256:0${COMMIT}`),
   args('-p', 'typescript', 'npm:server@1.2', 'git@host:22/a', 'postgres://db:5432/app?user=me@corp'),
   args('--rev', COMMIT, `https://github.com/a/b/tree/${COMMIT}`, 'https://h/getCustomerOrdersByRegionName/mcp'),
+  ...[
+    'docker run -p 8080:80 -p 3306 -p [::1]:80:80 -u 1000:1000 --name mysql -p 53 image -p 8080',
+    'npx -p mysql -p Other2 -p typescript tsc -p tsconfig.json',
+    'python -u server.py -p default',
+    'cargo run -p mysql-server',
+    'mysql -p --host db',
+    'mysql-mcp -p 3306 -port=3306 -path /data -p ./socket',
+    'server -p my-project -p Default -p ${PROJECT}-staging -a all',
+    'server -u https://host/a -u git@host:a/b',
+    'server --transport http -a localhost:8080',
+    'curl -u me -b jar.txt https://host',
+    'npx lightningcss-cli-win32-x64-msvc-server https://h/a/server-1.2-cp312-cp312-manylinux_2_17_x86_64.whl',
+    'server https://h/mcp?path=/usr/local/share/projects/v2&q=Build%20Status%3A%20main%20branch',
+  ].map(line),
+  args('-c', 'mysql app; mkdir -p data && npx -p package serve'),
   run({ extra: { maxTokens: '4000', auth: { CLIENT_ID: 'id', scopes: ['read'] } } }),
   remote('https://h/mcp', { headers: { Authorization: 'Bearer ${T}' }, extra: { bearer_token_env_var: 'T' } }),
 ])('%j holds no secret', (entry) => {
   expect(conceal(entry)).toEqual({ template: entry, secrets: {} });
 });
+
+const LETTERS = 'abcdefghijklmnopqrstuvwxyz';
+const BASE62 = `${LETTERS}${LETTERS.toUpperCase()}0123456789`;
+
+test.each([BASE62, `${BASE62}-_`, `${LETTERS}0123456789`, `${LETTERS.toUpperCase()}234567`, '0123456789abcdef'])(
+  'random tokens of %s are found in URLs',
+  (alphabet) => {
+    const token = fc.noBias(fc.string({ unit: fc.constantFrom(...alphabet), minLength: 24, maxLength: 32 }));
+    const isFound = (text) => conceal(remote(`https://h/s/${text}/mcp`)).secrets.TOKEN === text;
+    fc.assert(fc.property(token, isFound), { seed: 1, numRuns: 2000 });
+  },
+);
 
 test('a password written as a number under an unknown key is a secret', () => {
   const { template } = conceal(readEntry({ command: 'a', login: { password: 20240117, tries: 3 } }, 'claude-code'));

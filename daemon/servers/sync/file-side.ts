@@ -89,8 +89,12 @@ export function settle(planned: PlannedEntry, side: FileSide): Outcome | undefin
       sent: same?.sent,
     },
   };
-  // Pushed by hand, an entry that a watch had picked up becomes approved, and marks of `--plain` take effect.
-  if (side.policy.command === 'push' && (isPending(record) || side.policy.plain?.length))
+  // Pushed by hand, an entry that a watch had picked up becomes approved, marks of `--plain` take effect, and a secret
+  // that an older release did not recognise is encrypted.
+  const { command, plain } = side.policy;
+  const hasOpenSecret = (): boolean =>
+    Object.keys(conceal(disk.entry, record.latest.plain).secrets).length > labelsOf(record.latest.template).length;
+  if (command === 'push' && (isPending(record) || plain?.length || hasOpenSecret()))
     return { ...agreed, ...push(planned, disk, side) };
   return { ...agreed, notes: notesOn(planned, record), variables: variablesIn(disk.entry, record, side) };
 }
