@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { SkillgestureError } from '../../protocol/errors.ts';
-import type { ServerView } from '../../protocol/methods/server-registry.ts';
+import type { Result } from '../../protocol/methods.ts';
 import type { ServerScope } from '../../protocol/server-entry.ts';
 import type { Call } from '../client.ts';
 import { addCommand, EXIT, numberOption, whereOptions } from '../command.ts';
@@ -12,13 +12,18 @@ import { entryLines, serverLines } from './present.ts';
 const CHECKS_AT_ONCE = 6;
 const CHECK_SECONDS = 30;
 
-function reviewLines(server: ServerView, before: ServerView | undefined): (string | false | undefined)[] {
+function reviewLines({
+  server,
+  last_approved: before,
+  changed_secrets = [],
+}: Result<'servers.get'>): (string | false | undefined)[] {
   const lines = entryLines(server);
   const gone = before ? entryLines(before).filter((line) => !lines.includes(line)) : [];
   return [
     ...serverLines(server),
     gone.length > 0 && 'In place of:',
     ...gone,
+    changed_secrets.length > 0 && `With a new value of: ${changed_secrets.join(', ')}`,
     lines.some((line) => line.includes('***')) && '*** hides a value that may be a secret. --reveal-secrets shows it.',
   ];
 }
@@ -78,15 +83,15 @@ export function addTrustCommands(mcp: Command): void {
         ...selector(name, options.scope),
         reveal_secrets: options.revealSecrets,
       });
-      const { server, digest = '', last_approved } = shown;
+      const { server, digest = '', last_approved, changed_secrets } = shown;
       if (server.approved)
         return { data: { server }, text: () => [...serverLines(server), 'It was already approved.'] };
-      const review = reviewLines(server, last_approved);
+      const review = reviewLines(shown);
       const asks = process.stdin.isTTY && process.stdout.isTTY && !options.yes && !json;
       if (asks && !(await confirm(review))) throw new SkillgestureError('FORBIDDEN', `${server.name} stays pending.`);
       await call('servers.approve', { server_id: server.id, digest });
       return {
-        data: { server: { ...server, approved: true }, last_approved },
+        data: { server: { ...server, approved: true }, last_approved, changed_secrets },
         text: () => [...(asks ? [] : review), `Approved ${server.name}.`],
       };
     },

@@ -94,10 +94,14 @@ export function haveSameTarget(a: ServerEntry, b: ServerEntry): boolean {
   return targetOf(a) === targetOf(b);
 }
 
-/** Any other variable may be a host or a module to load. Only keys and logging switches cannot redirect a server. */
+/** Any other value may be a host or a module to load. Only keys and logging switches cannot redirect a server. */
+export function steers([name, value]: [string, string]): boolean {
+  return (
+    !(isKeyLike(name) && !value.includes('://')) && !(/log|debug|verbose/i.test(name) && isEvidentlyPlain(name, value))
+  );
+}
+
 function targetOf(entry: ServerEntry): string {
-  const steers = ([name, value]: [string, string]): boolean =>
-    !(isKeyLike(name) && !value.includes('://')) && !(/log|debug|verbose/i.test(name) && isEvidentlyPlain(name, value));
   const steering = (map: Record<string, string> = {}): Record<string, string> =>
     Object.fromEntries(Object.entries(map).filter(steers));
   return meaningOf({ ...entry, env: steering(entry.env), headers: steering(entry.headers), disabled: undefined });

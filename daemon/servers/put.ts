@@ -6,7 +6,7 @@ import { meaningOf } from '../configs/entry.ts';
 import { defined, mapValues, sameValue } from '../configs/json-values.ts';
 import { withLostParts } from '../configs/write-entry.ts';
 import { checkVersion } from '../registry/versions.ts';
-import { concealWith, haveSameTarget, matchStandIns, withoutMasks } from '../secrets/carry-over.ts';
+import { concealWith, haveSameTarget, matchStandIns, steers, withoutMasks } from '../secrets/carry-over.ts';
 import { type Concealed, conceal, fill, labelsOf, placeholder, reveal, type Secrets } from '../secrets/conceal.ts';
 import type { Slot } from '../store/records.ts';
 import { type Catalog, scopeOf } from './catalog.ts';
@@ -113,16 +113,37 @@ function concealSubmission(
 
   // A push vouches for what the file says, and not for a key or a secret that a pending change put behind it.
   const approved = previous && catalog.lastApproved(previous);
-  const approvedSecrets = (approved !== previous && approved && catalog.table.trySecretsOf(approved).secrets) || {};
+  const changed = previous ? catalog.table.changedSecrets(previous, approved) : [];
+  const unseen = Object.entries(carried).filter(([label]) => changed.includes(label));
   const inheritsUnseen =
-    approved !== previous &&
-    (meaningOf(whole) !== meaningOf(completedBy(approved)) ||
-      Object.entries(carried).some(([label, secret]) => approvedSecrets[label] !== secret));
+    approved !== previous && (unseen.length > 0 || meaningOf(whole) !== meaningOf(completedBy(approved)));
+  if (isFromFile && previous && unseen.length > 0) {
+    const stored = catalog.table.secretsOf(previous);
+    const brought = Object.keys(concealed.secrets).filter((label) => concealed.secrets[label] !== stored[label]);
+    refuseToJoin(
+      slot.name,
+      brought,
+      unseen.filter(steers).map(([label]) => label),
+    );
+  }
 
   const lacking = [...matched.labels.filter((label) => carried[label] === undefined), ...unknown];
   const variables = lacking.map((label) => placeholder(slot.name, label)).join(', ');
   const note = `No stored secret carries over to this entry, so it refers to ${variables}. The user has to set each, or add the secret again.`;
   return { concealed, plain, notes: lacking.length > 0 ? [note] : [], inheritsUnseen };
+}
+
+/**
+ * A value that is not approved may be somebody else's host. Sending the file's own in its place would undo their edit,
+ * and keeping it would put the new secret one approval away from them. So both sides stay as they are.
+ */
+function refuseToJoin(name: string, brought: string[], unapproved: string[]): void {
+  if (brought.length === 0 || unapproved.length === 0) return;
+  throw new SkillgestureError(
+    'VERSION_CONFLICT',
+    `The file's ${brought.join(', ')} was not sent, as a change to ${unapproved.join(', ')} waits for approval. ` +
+      `Accept that with \`mcp approve ${name}\` or undo it with \`mcp restore ${name}\`, then push again.`,
+  );
 }
 
 /** The secrets of `previous` that the entry may go on using. */

@@ -43,12 +43,18 @@ export function getServer(catalog: Catalog, args: Args<'servers.get'>): Result<'
   }
   const server = catalog.view(ranked, args.reveal_secrets);
   if (catalog.caller.kind === 'agent') return { server };
-  const earlier = server.approved ? undefined : catalog.lastApproved(record);
+  const { digest } = record.fields;
+  if (server.approved) return { server, digest };
+  const earlier = catalog.lastApproved(record);
   const replaced = earlier
     ? { ...ranked, record: earlier }
     : catalog.named(record.name).find((other) => catalog.lastApproved(other.record) === other.record);
-  const last_approved = replaced && !server.approved ? catalog.view(replaced, args.reveal_secrets) : undefined;
-  return { server, digest: record.fields.digest, last_approved };
+  return {
+    server,
+    digest,
+    last_approved: replaced && catalog.view(replaced, args.reveal_secrets),
+    changed_secrets: earlier && catalog.table.changedSecrets(record, earlier),
+  };
 }
 
 export function historyOf(catalog: Catalog, args: Args<'servers.history'>): Result<'servers.history'> {

@@ -100,6 +100,14 @@ export class ServerTable extends RecordTable<ServerFields> {
     return earlier;
   }
 
+  /** The labels of the values that `record` holds and `earlier` did not, as far as they can be read. */
+  changedSecrets(record: ServerRecord, earlier: ServerRecord | undefined): string[] {
+    if (earlier === record) return [];
+    const before = (earlier && this.trySecretsOf(earlier).secrets) ?? {};
+    const now = this.trySecretsOf(record).secrets ?? {};
+    return Object.keys(now).filter((label) => now[label] !== before[label]);
+  }
+
   wasEverApproved(record: ServerRecord, user: string): boolean {
     return this.approvals.get([record.id, user])?.digests.includes(record.fields.digest) ?? false;
   }

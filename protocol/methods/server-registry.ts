@@ -102,11 +102,13 @@ export const registryMethods = {
     }),
   ).returns<{ servers: ServerView[]; total_count: number; next_offset?: number; problems?: Problem[] }>(),
 
-  /** `digest` and `last_approved` are for a person about to approve it. */
+  /** All but `server` is for a person about to approve it. */
   'servers.get': method('read', () => z.strictObject({ ...which, reveal_secrets: flag })).returns<{
     server: ServerView;
     digest?: string;
     last_approved?: ServerView;
+    /** The labels of the masked values that differ from the record's last approved version. */
+    changed_secrets?: string[];
   }>(),
 
   /** Patches the entry that the caller sees, or with `replace` starts from nothing. A mask keeps the stored secret. */

@@ -50,13 +50,47 @@ test("--prefer local keeps a rotated key beside an edit, and sends the file's wh
 });
 
 test("the file's key does not join a host that an agent chose", async () => {
-  const { mcp, files, stored, fullAgent } = await twoLinkedFiles();
+  const { mcp, attempt, files, stored, fullAgent } = await twoLinkedFiles();
   const agent = await fullAgent();
   await mcp(['add', 'k', '-e', 'API_KEY=old-key', '-e', 'HOST=home.invalid', '--', 'one']);
   await mcp(['pull', '--output', files[0]]);
   await agent.ok('mcp_servers_save', { name: 'k', env: { API_KEY: '***', HOST: 'other.invalid' } });
   expect(await stored()).toEqual(['one', '${K_API_KEY}', 'other.invalid']);
   save(files[0], 'two', 'old-key');
+  expect((await attempt(['push', files[0], '--prefer', 'local'])).actions).toEqual({ k: 'failed' });
+  expect(await stored()).toEqual(['one', '${K_API_KEY}', 'other.invalid']);
+  await mcp(['restore', 'k']);
   await mcp(['push', files[0], '--prefer', 'local']);
   expect(await stored()).toEqual(['two', 'old-key', 'home.invalid']);
+});
+
+test.each([
+  ['approve', 'other.invalid'],
+  ['restore', 'home.invalid'],
+])('a new key neither undoes nor joins a pending host, and is sent after `mcp %s`', async (settle, host) => {
+  const { mcp, attempt, run, files, stored } = await twoLinkedFiles();
+  const [first, second] = files;
+  save(first, 'one', 'old-key', 'other.invalid');
+  await mcp(['watch', first]);
+  await mcp(['unwatch', first]);
+  save(second, 'one', 'new-key');
+  const push = ['push', second, '--prefer', 'local'];
+  const refused = await attempt(push);
+  expect([refused.code, refused.stdout]).toEqual([1, expect.stringContaining('a change to HOST waits for approval')]);
+  expect(await stored()).toEqual(['one', 'old-key', 'other.invalid']);
+  expect((await run(['mcp', settle, 'k'])).stdout.includes('With a new value of: HOST\n')).toBe(settle === 'approve');
+  await mcp(push);
+  expect(await stored()).toEqual(['one', 'new-key', host]);
+});
+
+test('a new key keeps an approved host while another change is pending', async () => {
+  const { mcp, files, stored } = await twoLinkedFiles();
+  const [first, second] = files;
+  save(first, 'one', 'old-key', 'other.invalid');
+  await mcp(['push', first]);
+  save(first, 'two', 'old-key', 'other.invalid');
+  await mcp(['watch', first]);
+  save(second, 'two', 'new-key');
+  await mcp(['push', second, '--prefer', 'local']);
+  expect(await stored()).toEqual(['two', 'new-key', 'other.invalid']);
 });

@@ -1,8 +1,6 @@
 import type { SyncedRecord } from '../../../protocol/methods/server-registry.ts';
 import type { ServerEntry } from '../../../protocol/server-entry.ts';
 import { conceal, fill, labelsOf, MASK, placeholder, type Secrets } from '../../secrets/conceal.ts';
-import { isKeyLike } from '../../secrets/names.ts';
-import { isPending } from '../exports.ts';
 import type { Link } from '../links.ts';
 
 export interface Outgoing {
@@ -36,18 +34,10 @@ export function withoutUnchangedSecrets({ entry, base, plain, digestsOf }: Push)
   const confirmed = link.sent?.registry === latest.digest ? link.sent.labels : [];
   const digests = digestsOf(secrets);
   const standIns = new Map<string, string>();
-  let bringsSecret = false;
   for (const label of labels) {
     if (latest.secrets?.[label] === secrets[label]) continue;
     const earlier = earlierLabel(label, digests[label], link.secrets ?? {}, stored);
-    if (earlier === undefined) bringsSecret = true;
-    else if (!confirmed.includes(earlier)) standIns.set(label, earlier);
-  }
-  // Any value but a key may be a host. One that an unapproved change put there must not get a secret from the file.
-  if (bringsSecret && isPending(record)) {
-    for (const label of standIns.keys()) {
-      if (!isKeyLike(label) || secrets[label]?.includes('://')) standIns.delete(label);
-    }
+    if (earlier !== undefined && !confirmed.includes(earlier)) standIns.set(label, earlier);
   }
   return {
     entry: fill(template, (label) => {
