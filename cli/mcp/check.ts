@@ -8,6 +8,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { messageOf } from '../../protocol/errors.ts';
 import { splitReferences } from '../../protocol/references.ts';
 import type { JsonObject, ServerEntry } from '../../protocol/server-entry.ts';
+import { explainFailure, type Target } from './check-failure.ts';
 
 const KEPT_STDERR_CHARS = 65_536;
 const SHOWN_ERROR_CHARS = 400;
@@ -28,6 +29,7 @@ export class ServerCheck {
   /** A server may echo what it was given, so these are taken out of all that it says. */
   private readonly hidden: Set<string>;
   private stderr = '';
+  private target: Target = {};
 
   constructor(
     private readonly name: string,
@@ -48,10 +50,9 @@ export class ServerCheck {
       });
       return { name, status: 'connected', tools: tools.map((tool) => this.scrub(tool)) };
     } catch (error) {
-      const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : '';
       const said = this.scrub(this.stderr).trim().slice(-SHOWN_ERROR_CHARS);
-      const message = this.scrub(messageOf(error) + cause).slice(0, SHOWN_ERROR_CHARS);
-      return { name, status: 'failed', error: said ? `${message}. It wrote: ${said}` : message };
+      const message = this.scrub(explainFailure(error, this.target, this.timeoutSeconds)).slice(0, SHOWN_ERROR_CHARS);
+      return { name, status: 'failed', error: said ? `${message} It wrote: ${said}` : message };
     }
   }
 
@@ -61,7 +62,7 @@ export class ServerCheck {
     const timeout = this.timeoutSeconds * 1000;
     let timer: NodeJS.Timeout | undefined;
     const expired = new Promise<never>((_resolve, reject) => {
-      timer = setTimeout(() => reject(new Error(`No answer within ${this.timeoutSeconds} s`)), timeout);
+      timer = setTimeout(() => reject(new Error('timed out')), timeout);
     });
     const list = async (): Promise<string[]> => {
       await client.connect(transport, { timeout });
@@ -87,15 +88,17 @@ export class ServerCheck {
       const basic = login === ':' ? undefined : Buffer.from(login).toString('base64');
       if (basic) this.hidden.add(basic);
       Object.assign(address, { username: '', password: '' });
+      this.target = { host: address.host };
       return new Remote(address, {
         requestInit: { headers: { ...(basic && { Authorization: `Basic ${basic}` }), ...expandAll(headers) } },
       });
     }
+    const target = { command: this.expand(command), cwd: cwd && this.expand(cwd) };
+    this.target = target;
     const transport = new StdioClientTransport({
-      command: this.expand(command),
+      ...target,
       args: args.map((argument) => this.expand(argument)),
       env: { ...(process.env as Record<string, string>), ...expandAll(env) },
-      cwd: cwd && this.expand(cwd),
       stderr: 'pipe',
     });
     transport.stderr?.on('data', (chunk) => {
@@ -111,7 +114,7 @@ export class ServerCheck {
       if (!part.name) throw new Error(`Only its own client can fill in ${part.source}`);
       const value = process.env[part.name];
       if (!value && part.fallback !== undefined) return this.expand(part.fallback);
-      if (value === undefined) throw new Error(`The variable ${part.name} is not set`);
+      if (value === undefined) throw new Error(`The variable ${part.name} is not set. Export it, and check again`);
       if (part.name !== 'HOME') this.hidden.add(value);
       return value;
     });
