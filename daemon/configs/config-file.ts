@@ -92,6 +92,10 @@ export class ConfigFile {
     return result;
   }
 
+  names(project?: string): string[] {
+    return Object.keys(this.nativeServers(project));
+  }
+
   /** Returns warnings. Throws, having changed nothing, if the client cannot express the entry. */
   set(name: string, entry: ServerEntry, project?: string): string[] {
     const { native, warnings } = writeEntry(entry, this.client);

@@ -8,6 +8,8 @@ import { formatBytes } from '../../protocol/limits.ts';
 import { lineAt } from './syntax/text-edits.ts';
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
+/** From an editor's last write to its rename. */
+const LONGEST_SAVE_MS = 3000;
 
 /** A file as it was when it was read. */
 export interface TextFile {
@@ -18,6 +20,14 @@ export interface TextFile {
   bytes: Buffer;
   /** Undefined if there is no such file. */
   stats?: Stats;
+}
+
+/**
+ * Whether the file was last written somewhere else. An unpacker or a copy puts back the time of that write, but nothing
+ * can set the time of the inode's last change. A later `chmod` or `mv` of the file looks the same.
+ */
+export function wasUnpacked({ stats }: TextFile): boolean {
+  return stats !== undefined && Math.abs(stats.ctimeMs - stats.mtimeMs) > LONGEST_SAVE_MS;
 }
 
 export async function readTextFile(path: string): Promise<TextFile> {

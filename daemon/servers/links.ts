@@ -1,4 +1,5 @@
 import type { Database } from 'lmdb';
+import { sameValue } from '../configs/json-values.ts';
 import { pathKey } from '../registry/checkout.ts';
 import type { Store } from '../store/store.ts';
 
@@ -21,9 +22,11 @@ export interface Link {
 /** The links of each config file. A `context` is one section of the file as seen from one workspace of one registry. */
 export class Links {
   private readonly table: Database<Record<string, Link[]>, string>;
+  private readonly arrivals: Database<string[], string>;
 
   constructor(private readonly store: Store) {
     this.table = store.table('mcp.links');
+    this.arrivals = store.table('mcp.arrivals');
   }
 
   of(file: string, context: string): Map<string, Link> {
@@ -34,6 +37,16 @@ export class Links {
   writtenInto(file: string): Set<string> {
     const links = Object.values(this.table.get(pathKey(file)) ?? {}).flat();
     return new Set(links.filter((link) => link.written).map((link) => link.disk + link.name));
+  }
+
+  /** The names of the entries that came with the file from elsewhere. Once it is rewritten, the file no longer tells. */
+  arrivedIn(file: string): string[] {
+    return this.arrivals.get(pathKey(file)) ?? [];
+  }
+
+  async saveArrived(file: string, names: string[]): Promise<void> {
+    if (!sameValue(this.arrivedIn(file), names))
+      await this.store.write(() => this.arrivals.putSync(pathKey(file), names));
   }
 
   async save(file: string, context: string, links: Link[]): Promise<void> {

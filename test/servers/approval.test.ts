@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
@@ -111,14 +111,44 @@ test('check gives servers their secrets and variables, over each transport', asy
   const { servers } = await mcp(['check'], { env: { TOKEN: 'real-value' } });
   expect(servers.map(({ tools }) => tools)).toEqual([['remote'], ['remote'], ['greet_5']]);
 
-  await mcp(['add', 'absent', '--', '/no/such/program']);
   await mcp(['add', 'mute', '--', 'sh', '-c', 'cat > /dev/null']);
-  expect(await attempt(['check', 'absent', 'mute', 'sse', '--timeout', '1'])).toMatchObject({
+  expect(await attempt(['check', 'mute', 'sse', '--timeout', '1'])).toMatchObject({
     code: 1,
-    servers: [/ENOENT/, /No answer|timed out/, /TOKEN is not set/].map((cause) => ({
+    servers: [/No answer within 1 s/, /TOKEN is not set/].map((cause) => ({
       error: expect.stringMatching(cause),
     })),
   });
+});
+
+test('check names why a server did not start or answer', async () => {
+  const { mcp, attempt, file, elsewhere } = serverSandbox();
+  const http = createServer((request, response) => response.writeHead(Number(request.url.slice(1))).end());
+  const closed = createServer();
+  onTestFinished(() => void http.close().closeAllConnections());
+  await Promise.all([http, closed].map((server) => once(server.listen(0, '127.0.0.1'), 'listening')));
+  const [open, refusing] = [http, closed].map((server) => `http://127.0.0.1:${server.address().port}`);
+  closed.close();
+  writeFileSync(elsewhere('plain'), '');
+  writeFileSync(elsewhere('script'), '#!/no/such/interpreter\n', { mode: 0o755 });
+  const cases = [
+    [{ command: 'no-such-program' }, '"no-such-program" is not on your PATH. Install it'],
+    [{ command: 'node server.js' }, 'Put its arguments in "args"'],
+    [{ command: '/no/such/program' }, 'There is no file /no/such/program.'],
+    [{ command: '~/bin/program' }, 'Write ${HOME}'],
+    [{ command: 'sh', cwd: '/no/such/folder' }, 'The folder that it runs in, /no/such/folder, does not exist'],
+    [{ command: elsewhere('plain') }, 'chmod +x'],
+    [{ command: elsewhere('script') }, 'interpreter'],
+    [{ command: 'sh', args: ['-c', 'echo sorry >&2'] }, /ended before it answered.*It wrote: sorry/],
+    [{ url: refusing }, /Nothing listens at 127.0.0.1:\d+\./],
+    [{ url: refusing, type: 'sse' }, /Nothing listens at 127.0.0.1:\d+\./],
+    [{ url: `${open}/401` }, /refused the login \(HTTP 401\)/],
+    [{ url: `${open}/403`, type: 'sse' }, /refused the login \(HTTP 403\)/],
+    [{ url: `${open}/404` }, /no MCP server at that path \(HTTP 404\)/],
+  ];
+  writeServers(file, Object.fromEntries(cases.map(([entry], index) => [`s${index + 10}`, entry])));
+  await mcp(['push', file]);
+  const { servers } = await attempt(['check']);
+  for (const [index, [, cause]] of cases.entries()) expect.soft(servers[index].error).toMatch(cause);
 });
 
 test.each(['sync', 'migrate-from-local'])(
@@ -143,3 +173,25 @@ test.each(['sync', 'migrate-from-local'])(
     expect(await approved()).toEqual(['mine', 'read', 'unread']);
   },
 );
+
+test.each([
+  ['sync', false],
+  ['migrate-from-local', false],
+  ['sync', true],
+])("%s leaves an unpacked file's entries pending (after a pull into it: %s)", async (command, isPulledInto) => {
+  const { mcp, file } = serverSandbox();
+  const pending = async () => (await mcp(['list'])).servers.filter((each) => !each.approved).map(({ name }) => name);
+  await mcp(['add', 'stored', '--', 'stored']);
+  writeServers(file, { theirs: { command: 'theirs' } });
+  // As unzip and tar do.
+  utimesSync(file, new Date('2020-01-01'), new Date('2020-01-01'));
+  if (isPulledInto) await mcp(['pull', '--output', file]);
+  expect((await mcp([command])).stdout).toContain('skillgesture mcp approve theirs');
+  writeServers(file, { ...readServers(file), mine: { command: 'mine' } });
+  await mcp([command]);
+  expect(await pending()).toEqual(['theirs']);
+  await mcp(['push', file, '--scope', command === 'sync' ? 'project' : 'local']);
+  writeServers(file, { ...readServers(file), theirs: { command: 'edited' } });
+  await mcp([command]);
+  expect(await pending()).toEqual([]);
+});

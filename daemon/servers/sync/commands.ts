@@ -64,7 +64,7 @@ export class ConfigCommands {
       return this.one(this.sectionFor(args), 'pull', args);
     const config = await ConfigFile.blank(args.client ?? 'claude-code');
     const job = this.jobFor({ location: { path: '' }, defaultScope: 'project' }, 'pull', args);
-    const outcomes = await planFile(this.parts, job, config, new Map());
+    const outcomes = await planFile(this.parts, job, config);
     const text =
       (await config.render()) ??
       (DIALECTS[config.client].syntax === 'json' ? `{ "${DIALECTS[config.client].key}": {} }\n` : '');
@@ -160,10 +160,12 @@ export class ConfigCommands {
   }
 
   /** In a clone, other people's entries arrive with every `git pull`. Only a push of that very file vouches for them. */
-  private vouchesFor({ location: { path }, within, isPersonal }: Section, command: ConfigPolicy['command']): boolean {
-    if (command === 'push' || (command === 'import' && !within)) return true;
-    if (command !== 'sync' && command !== 'import') return false;
-    return isPersonal || this.isUserFile(path) || findCheckout(dirname(path)).origin === undefined;
+  private vouchesFor(section: Section, command: ConfigPolicy['command']): ConfigPolicy['vouches'] {
+    const { location, within, isPersonal } = section;
+    if (command === 'push' || (command === 'import' && !within)) return 'all';
+    if (command !== 'sync' && command !== 'import') return 'none';
+    if (isPersonal || this.isUserFile(location.path)) return 'all';
+    return findCheckout(dirname(location.path)).origin === undefined ? 'own' : 'none';
   }
 
   private async one(section: Section, command: ConfigPolicy['command'], options: RunOptions): Promise<ConfigReports> {

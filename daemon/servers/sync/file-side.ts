@@ -37,8 +37,8 @@ export interface FileSide {
   policy: ConfigPolicy;
   revealSecrets: boolean;
   placeholders: Placeholders;
-  /** By name, the digest of each entry that the user approved as an ambient record of this file. */
-  approvedInFile: Map<string, string | undefined>;
+  /** Whether the user stands behind the file's entry as it is. */
+  isVouchedFor(name: string, digest: string): boolean;
   digestOf(entry: ServerEntry): string;
   digestsOf(secrets: Secrets): Record<string, string>;
 }
@@ -104,7 +104,7 @@ function push(
   disk: NonNullable<PlannedEntry['disk']>,
   side: FileSide,
 ): Pick<Outcome, 'push' | 'notes'> {
-  const { prefer, plain, vouches } = side.policy;
+  const { prefer, plain } = side.policy;
   // Only a pull links a file to a `server` record.
   const isOurs = record && !record.file && (record.id === link?.id || record.source_mode === 'mirrored');
   const target = isOurs ? record : undefined;
@@ -126,7 +126,7 @@ function push(
       entry,
       sent,
       target,
-      pending: !vouches && side.approvedInFile.get(name) !== disk.digest,
+      pending: !side.isVouchedFor(name, disk.digest),
       link: { disk: disk.digest, secrets: secretDigestsOf(disk.entry, side), isStale: isStale || undefined },
     },
   };

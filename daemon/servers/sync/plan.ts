@@ -15,8 +15,11 @@ export interface ConfigPolicy extends SyncPolicy {
   /** Where pushes go, if the user said so. */
   scope?: ServerScope;
   defaultScope: ServerScope;
-  /** Whether the user stands behind what is pushed. If not, it is pending unless they approved it in the file. */
-  vouches: boolean;
+  /**
+   * Which entries the user stands behind: `own` leaves out those that came with an unpacked file. The others are pushed
+   * as pending, unless the user approved them in the file.
+   */
+  vouches: 'all' | 'own' | 'none';
   /** The keys whose values the user says are no secrets. */
   plain?: string[];
   /** The tiers whose records are added to the file. */

@@ -3,6 +3,7 @@ import { SkillgestureError } from '../../../protocol/errors.ts';
 import type { ConfigReport } from '../../../protocol/methods/servers.ts';
 import type { ServerEntry } from '../../../protocol/server-entry.ts';
 import { type ConfigFile, type ConfigLocation, editConfig } from '../../configs/config-file.ts';
+import { wasUnpacked } from '../../configs/text-file.ts';
 import { conceal, type Secrets } from '../../secrets/conceal.ts';
 import type { Turns } from '../../sync/turns.ts';
 import { groupByName, Placeholders } from '../exports.ts';
@@ -40,7 +41,9 @@ export async function syncConfig(parts: SyncParts, job: SyncJob): Promise<Config
   const { result: config, changed } = await editConfig(
     location,
     async (read) => {
-      outcomes = await planFile(parts, job, read, parts.links.of(read.file.target, context));
+      const links = parts.links.of(read.file.target, context);
+      const arrived = await arrivalsIn(parts, job, read, links);
+      outcomes = await planFile(parts, job, read, links, arrived);
       if (outcomes.some((outcome) => outcome.revealed)) read.isPrivate = true;
       return read;
     },
@@ -70,6 +73,20 @@ export async function syncConfig(parts: SyncParts, job: SyncJob): Promise<Config
   return { ...reportOf(config, outcomes), project, written: changed && !dryRun, revealed: isPrivate && !dryRun };
 }
 
+/** Remembered before the file is written. A push of the file makes its entries the user's own. */
+async function arrivalsIn(
+  parts: SyncParts,
+  job: SyncJob,
+  config: ConfigFile,
+  links: Map<string, Link>,
+): Promise<Set<string>> {
+  const { file } = config;
+  const unlinked = wasUnpacked(file) ? config.names(job.project).filter((name) => !links.has(name)) : [];
+  const arrived = new Set(job.policy.vouches === 'all' ? [] : [...parts.links.arrivedIn(file.target), ...unlinked]);
+  if (!job.dryRun) await parts.links.saveArrived(file.target, [...arrived]);
+  return arrived;
+}
+
 export function reportOf({ file, client }: ConfigFile, outcomes: Outcome[]): ConfigReport {
   const steps = outcomes
     .filter(({ isSilent }) => !isSilent)
@@ -82,7 +99,8 @@ export async function planFile(
   { table }: Pick<SyncParts, 'table'>,
   job: Omit<SyncJob, 'location' | 'standpoint'>,
   config: ConfigFile,
-  links: Map<string, Link>,
+  links = new Map<string, Link>(),
+  arrived = new Set<string>(),
 ): Promise<Outcome[]> {
   const { entries, refused, switches } = config.servers(job.project);
   const { revealSecrets = false, project } = job;
@@ -107,7 +125,8 @@ export async function planFile(
     revealSecrets,
     digestOf,
     digestsOf: (secrets: Secrets) => table.digestsOf(secrets),
-    approvedInFile,
+    isVouchedFor: (name: string, digest: string) =>
+      (policy.vouches !== 'none' && !arrived.has(name)) || approvedInFile.get(name) === digest,
     placeholders: new Placeholders(records),
   };
   const names = job.names ?? [...entries.keys(), ...refused.keys(), ...recordsByName.keys(), ...links.keys()];
