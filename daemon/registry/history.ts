@@ -86,18 +86,33 @@ export function pastState<Fields>(
   record: Revision<Fields>,
   moment: { version?: number; revision?: number },
   differences: Differences<Fields>,
-  versionOf: VersionOf<Fields> = (state) => state.version,
+  versionOf?: VersionOf<Fields>,
 ): Revision<Fields> {
   const fits = (state: Revision<Fields>): boolean => {
     if (moment.revision !== undefined) return state.revision === moment.revision;
-    if (moment.version !== undefined) return versionOf(state) === moment.version;
+    if (moment.version !== undefined) return (versionOf ? versionOf(state) : state.version) === moment.version;
     return Boolean(record.deleted) || differences(state.fields, record.fields).length > 0;
   };
-  for (const state of table.history(record.id)) if (!state.deleted && fits(state)) return state;
+  const from =
+    moment.revision ??
+    (moment.version === undefined || versionOf ? undefined : lastUpTo(table, record, moment.version));
+  for (const state of table.history(record.id, from)) if (!state.deleted && fits(state)) return state;
   const inherited = moment.revision === undefined && moment.version !== undefined && table.inherited?.(record);
   for (const state of inherited || []) if (!state.deleted && fits(state)) return state;
   const wanted = moment.revision === undefined ? `version ${moment.version}` : `revision ${moment.revision}`;
   const isUndo = moment.revision === undefined && moment.version === undefined;
   const message = `${record.name} has no ${isUndo ? 'earlier state' : `${wanted} with content`}. Its history lists what there is.`;
   throw new SkillgestureError('VERSION_NOT_FOUND', message);
+}
+
+/** The last revision whose version is at most this one. A record's version never falls, though a part's may. */
+function lastUpTo<Fields>(table: RecordTable<Fields>, record: Revision<Fields>, version: number): number {
+  let [low, high] = [0, record.revision];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    const [state] = table.history(record.id, middle);
+    if (state && state.version > version) high = middle - 1;
+    else low = middle;
+  }
+  return low;
 }

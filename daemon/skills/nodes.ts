@@ -8,6 +8,11 @@ export function folderOf({ entry }: { entry: string }): string {
   return entry.slice(0, entry.lastIndexOf('/') + 1);
 }
 
+/** The `subskills/<id>/` that a path is in, whether or not a subskill has it. */
+export function subskillFolderOf(path: string): string | undefined {
+  return /^subskills\/[^/]+\//.exec(path)?.[0];
+}
+
 /** Tells whether a path belongs to the subskill or, given none, to the skill itself. */
 export function ownedBy(
   fields: Pick<SkillFields, 'subskills'>,
@@ -16,7 +21,7 @@ export function ownedBy(
   const own = subskill && folderOf(subskill);
   if (own) return (path) => path.startsWith(own);
   const folders = new Set(fields.subskills.map(folderOf));
-  return (path) => !folders.has(/^subskills\/[^/]+\//.exec(path)?.[0] ?? '');
+  return (path) => !folders.has(subskillFolderOf(path) ?? '');
 }
 
 /** A subskill that comes back counts on from where it was, so a stale expectedVersion cannot match. */

@@ -1,11 +1,11 @@
 import { hashFiles } from '../folders/files.ts';
 import { decodeText } from '../folders/frontmatter.ts';
-import type { LoadedFile, NodeSummary, SkillSummary } from '../folders/types.ts';
+import type { LoadedFile, NodeSummary, SkillFile, SkillSummary } from '../folders/types.ts';
 import type { Library } from '../library.ts';
 import { type Change, GLOBAL, type Slot } from '../store/records.ts';
 import { storeDraft } from './draft.ts';
 import { headerEntry } from './header-fields.ts';
-import { ownedBy } from './nodes.ts';
+import { folderOf, subskillFolderOf } from './nodes.ts';
 import type { SkillFields, SkillRecord, Subskill } from './table.ts';
 
 /**
@@ -26,13 +26,15 @@ export function putFolder(
 
   const oldFiles = new Map((previous ? skills.filesOf(previous.fields) : []).map((file) => [file.path, file]));
   const files = folder.files.map((file) => ({ ...file, mimeType: oldFiles.get(file.path)?.mimeType }));
+  const newBytes = new Map(files.map(({ path, bytes }) => [path, bytes]));
+  const oldSubskills = new Map(previous?.fields.subskills.map((subskill) => [subskill.id, subskill]));
   /** A title or description that a tool set is not in the files, and stands until the frontmatter rewords it. */
   const wording = (node: NodeSummary, before: Omit<NodeSummary, 'id'> | undefined): Omit<NodeSummary, 'id'> => {
     const { title, description, entry } = node;
     const oldEntry = before && slot.source === 'server' ? oldFiles.get(before.entry) : undefined;
     if (!before || !oldEntry) return { title, description, entry };
     const oldText = decodeText(blobs.get(oldEntry.hash));
-    const newText = decodeText(files.find(({ path }) => path === entry)?.bytes ?? Buffer.alloc(0));
+    const newText = decodeText(newBytes.get(entry) ?? Buffer.alloc(0));
     const keeps = (key: string): boolean => [undefined, headerEntry(oldText, key)].includes(headerEntry(newText, key));
     return {
       title: keeps('name') ? before.title : title,
@@ -48,10 +50,7 @@ export function putFolder(
       manualOnly: folder.manualOnly,
       subskills: folder.subskills.map((subskill) => ({
         id: subskill.id,
-        ...wording(
-          subskill,
-          previous?.fields.subskills.find(({ id }) => id === subskill.id),
-        ),
+        ...wording(subskill, oldSubskills.get(subskill.id)),
         version: 1,
       })),
       files,
@@ -65,13 +64,22 @@ export function putFolder(
 export function numberSubskills({ skills }: Library, fields: SkillFields, previous: SkillRecord): Subskill[] {
   if (fields.subskills.length === 0) return [];
   const [oldFiles, newFiles] = [skills.filesOf(previous.fields), skills.filesOf(fields)];
-  const stateOf = (subskill: Subskill, files: typeof oldFiles): string => {
-    const owns = ownedBy(fields, subskill);
-    return [subskill.title, subskill.description, hashFiles(files.filter(({ path }) => owns(path)))].join('\0');
-  };
+  const [oldState, newState] = [subskillStates(oldFiles), subskillStates(newFiles)];
+  const earlier = new Map(previous.fields.subskills.map((subskill) => [subskill.id, subskill]));
   return fields.subskills.map((subskill) => {
-    const before = previous.fields.subskills.find(({ id }) => id === subskill.id);
-    if (!before) return subskill;
-    return { ...subskill, version: before.version + Number(stateOf(before, oldFiles) !== stateOf(subskill, newFiles)) };
+    const before = earlier.get(subskill.id);
+    return before
+      ? { ...subskill, version: before.version + Number(oldState(before) !== newState(subskill)) }
+      : subskill;
   });
+}
+
+/** Gives a text that changes whenever a subskill does. `files` are in the order of their paths, and are passed once. */
+function subskillStates(files: SkillFile[]): (subskill: Subskill) => string {
+  const byFolder = new Map<string, string>();
+  for (const { path, hash, executable } of files) {
+    const folder = subskillFolderOf(path);
+    if (folder) byFolder.set(folder, `${byFolder.get(folder) ?? ''}${hash}${executable ? 'x' : '-'}${path}\0`);
+  }
+  return (subskill) => [subskill.title, subskill.description, byFolder.get(folderOf(subskill))].join('\0');
 }

@@ -70,7 +70,13 @@ export async function restoreSkill(view: SkillView, args: Args<'node.restore'>):
     const { record } = recordWithHistory(view, address, args.scope);
     requireWritable(view, record);
     checkVersion(refOf(record), args.expectedVersion, (record.deleted ? undefined : versionOf(record)) ?? 0);
-    const past = pastState(skills, record, args, skillDifferences(library, subskillId), versionOf);
+    const past = pastState(
+      skills,
+      record,
+      args,
+      skillDifferences(library, subskillId),
+      subskillId ? versionOf : undefined,
+    );
     const isUndo = args.version === undefined && args.revision === undefined && !subskillId && !record.deleted;
     // Undoing the first edit of a pushed or ambient skill takes the copy away, so later pushes and saves show again.
     if (
