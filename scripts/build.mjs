@@ -71,6 +71,7 @@ await Promise.all([
   executable('shim/main.ts', 'skillgesture-shim.cjs'),
   executable('cli/boot.ts', 'skillgesture.js'),
   executable('daemon/boot.ts', 'skillgestured.js'),
+  executable('daemon/skills/diff-worker.ts', 'diff-worker.js'),
   bundle('cli', { plugins: [leanCli] }),
   ...CLI_PARTS.map(({ imported, entry = imported, file }) => executable(entry, file)),
   bundle('daemon', {

@@ -6,11 +6,12 @@ import { pastState } from '../registry/history.ts';
 import { type SkillContent, storedContent } from './content.ts';
 import { recordWithHistory, skillDifferences, versionOfNode } from './history.ts';
 import { addressOf, nodeRef } from './lookup.ts';
-import type { SkillFields } from './table.ts';
+import type { SkillFields, SkillRecord } from './table.ts';
+import type { TextPair } from './text-diff.ts';
 import type { SkillView } from './view.ts';
 
-/** Comparing is quadratic at worst, and holds up every agent while it runs. */
-const FILE_DIFF_MS = 250;
+/** Sending a reply holds up every agent for as long as it takes to encode. */
+const MAX_DIFF_CHARS = 4_000_000;
 const NOTHING: SkillContent = { files: [], read: () => Buffer.alloc(0) };
 
 export async function diffVersions(view: SkillView, args: Args<'node.diff'>): Promise<Result<'node.diff'>> {
@@ -19,17 +20,21 @@ export async function diffVersions(view: SkillView, args: Args<'node.diff'>): Pr
   const { record } = recordWithHistory(view, address, args.scope);
   const differences = skillDifferences(library, address.subskillId);
   const versionOf = versionOfNode(address.subskillId);
-  const newer =
-    args.to === undefined ? record : pastState(library.skills, record, { version: args.to }, differences, versionOf);
+  const stateAt = (version: number | undefined): SkillRecord =>
+    pastState(library.skills, record, { version }, differences, address.subskillId ? versionOf : undefined);
+  const newer = args.to === undefined ? record : stateAt(args.to);
   if (args.to !== undefined && args.from === undefined) {
     throw new SkillgestureError('INVALID_INPUT', 'from: give the version to compare it with.');
   }
-  const older = pastState(library.skills, record, { version: args.from }, differences, versionOf);
+  const older = stateAt(args.from);
   const [from, to] = [versionOf(older) ?? 0, versionOf(newer) ?? 0];
   const labels: [string, string] = [`version ${from}`, newer.deleted ? 'deleted' : `version ${to}`];
-  const fields = newer.deleted
-    ? ''
-    : await diffText('(fields)', describe(older.fields), describe(newer.fields), labels);
+  const [before, after] = [describe(older.fields), describe(newer.fields)];
+  const fields =
+    newer.deleted || before.equals(after)
+      ? ''
+      : ((await diffText({ path: '(fields)', before, after, labels, maxChars: MAX_DIFF_CHARS })) ??
+        '(fields) differ (too much to show)\n');
   const files = await diffFiles(
     storedContent(library, older),
     newer.deleted ? NOTHING : storedContent(library, newer),
@@ -49,23 +54,36 @@ export async function diffFiles(before: SkillContent, after: SkillContent, label
       diff += `${path} is ${newFile.executable ? '' : 'not '}executable in ${labels[1]}\n`;
     }
     if (oldFile?.hash === newFile?.hash) continue;
-    await pace();
     const isBinary = oldFile?.encoding === 'base64' || newFile?.encoding === 'base64';
-    const text = (content: SkillContent, file?: SkillFile): string => (file ? content.read(file).toString() : '');
-    const patch = isBinary ? '' : await diffText(path, text(before, oldFile), text(after, newFile), labels);
-    diff += patch || `${path} ${oldFile && newFile ? 'differs' : `is only in ${labels[oldFile ? 0 : 1]}`}\n`;
+    const hasNoLines = isBinary || (oldFile?.size ?? 0) + (newFile?.size ?? 0) === 0;
+    const maxChars = MAX_DIFF_CHARS - diff.length;
+    const patch =
+      !hasNoLines &&
+      maxChars > 0 &&
+      (await diffText({
+        path,
+        before: await read(before, oldFile),
+        after: await read(after, newFile),
+        labels,
+        maxChars,
+      }));
+    const fact = oldFile && newFile ? 'differs' : `is only in ${labels[oldFile ? 0 : 1]}`;
+    diff += patch || `${path} ${fact}${hasNoLines ? '' : ' (too much to show)'}\n`;
   }
   return diff;
 }
 
-async function diffText(path: string, before: string, after: string, labels: [string, string]): Promise<string> {
-  if (before === after) return '';
-  const { createTwoFilesPatch } = await import('diff');
-  const patch = createTwoFilesPatch(path, path, before, after, ...labels, { context: 3, timeout: FILE_DIFF_MS });
-  return patch ? patch.slice(patch.indexOf('--- ')) : '';
+async function read(content: SkillContent, file: SkillFile | undefined): Promise<Buffer> {
+  const bytes = file ? content.read(file) : Buffer.alloc(0);
+  await pace();
+  return bytes;
 }
 
-function describe({ title, description, global, subskills }: SkillFields): string {
+async function diffText(pair: TextPair): Promise<string | undefined> {
+  return (await import('./diff-thread.ts')).diffAside(pair);
+}
+
+function describe({ title, description, global, subskills }: SkillFields): Buffer {
   const lines = subskills.map((subskill) => `subskill ${subskill.id}: ${subskill.title}: ${subskill.description}\n`);
-  return `title: ${title}\ndescription: ${description}\nglobal: ${global}\n${lines.join('')}`;
+  return Buffer.from(`title: ${title}\ndescription: ${description}\nglobal: ${global}\n${lines.join('')}`);
 }

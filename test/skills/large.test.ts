@@ -65,3 +65,41 @@ test('the history of a skill with many files is paged through to its first push'
   expect(pages).toHaveLength(2);
   expect(pages.flatMap((page) => page.history.map(({ version }) => version))).toEqual(range(12, (at) => 12 - at));
 });
+
+test('a diff of long files is exact, and names what is too long to show', async () => {
+  const box = sandbox();
+  const lines = (count, word) => range(count, (at) => `${word(at)} line ${at}\n`).join('');
+  for (const word of ['old', 'new']) {
+    const files = {
+      'SKILL.md': skillText('long'),
+      'all.txt': lines(3000, () => word.repeat(300)),
+      'one.txt': lines(20_000, (at) => (at === 9000 ? word : 'same')),
+      ...(word === 'new' && { 'void.txt': '' }),
+    };
+    await box.cli(['skills', 'push', box.folder('long', files)]);
+  }
+  const [{ diff }, again] = await Promise.all([1, 2].map(() => box.cli(['skills', 'diff', 'long'])));
+  expect(diff).toMatch(/^all.txt differs \(too much to show\)\n--- one.txt/);
+  expect(diff).toContain(' same line 8999\n-old line 9000\n+new line 9000\n same line 9001\n');
+  expect(diff).toMatch(/\nvoid.txt is only in version 2\n$/);
+  expect(again.diff).toBe(diff);
+});
+
+test('every version is found among revisions that repeat a number or delete', async () => {
+  const box = sandbox();
+  const agent = await box.agent();
+  const node = { groupId: 'default', id: 'long' };
+  const titles = new Map();
+  for (let at = 0; at < 12; at++) {
+    await agent.manage('skill.upsert', { ...node, name: `T${at}`, global: true });
+    titles.set((await agent.ok('skill_read', { ref: 'long' })).version, `T${at}`);
+    if (at % 3 === 0) await agent.manage('subskill.upsert', { ...node, skillId: 'long', id: 'part', name: `P${at}` });
+    if (at === 6) await agent.manage('node.delete', { ref: 'long' });
+  }
+  for (const [version, name] of titles) {
+    await agent.manage('node.restore', { ref: 'long', version });
+    expect(await agent.ok('skill_read', { ref: 'long' })).toMatchObject({ name });
+  }
+  const tombstone = await agent.call('skill_manage', { action: 'node.restore', data: { ref: 'long', version: 8 } });
+  expect([titles.size, tombstone.error.code]).toEqual([12, 'VERSION_NOT_FOUND']);
+});
