@@ -16,8 +16,8 @@ export interface Analysis {
   /** How strongly the document has each feature, from 0 to 1. */
   features: Tally;
   /** The codes of its first words, in order, for finding phrases. */
-  sequence: Uint16Array;
-  /** How much of the sequence is name and description. */
+  codes: number[];
+  /** How many of the codes are name and description. */
   headLength: number;
 }
 
@@ -119,5 +119,5 @@ export function* analyse(text: SearchText): Steps<Analysis> {
   addHeadFeatures(features, name, description);
   for (const exact of text.names) features.set(FEATURE.name(exact), 1);
   features.set(FEATURE.ref(text.ref), 1);
-  return { features, sequence: new Uint16Array(codes), headLength };
+  return { features, codes, headLength };
 }

@@ -1,10 +1,7 @@
 import { Numbering } from './numbering.ts';
 import type { Steps } from './steps.ts';
-import { SavedUnits, type UnitWriter } from './units.ts';
+import { Arena, IN_PAGE, SavedUnits, type UnitWriter } from './units.ts';
 
-const PAGE_BITS = 18;
-const PAGE_UNITS = 1 << PAGE_BITS;
-const IN_PAGE = PAGE_UNITS - 1;
 /** A chunk's header. The address of the previous chunk takes two units. */
 const [PREVIOUS, CAPACITY, USED, CHUNK_HEADER] = [0, 2, 3, 4];
 const LONGEST_CHUNK = 1020;
@@ -31,9 +28,7 @@ const skipOf = (gap: number): number => Math.min(LONGEST_SKIP, gap & ~LONGEST_GA
  * adding never moves anything, and the garbage collector has only a few large arrays to see.
  */
 export class Postings {
-  private readonly pages: Uint16Array[] = [];
-  /** Address 0 ends a chain, so no chunk lives there. */
-  private nextAddress = 1;
+  readonly arena = new Arena();
 
   constructor(
     /** A feature's number is its list. List 0 stays empty. */
@@ -172,7 +167,7 @@ export class Postings {
     const entry = list * LIST_FIELDS;
     let document = (lists[entry + NEWEST_DOCUMENT] as number) | 0;
     for (let address = lists[entry + NEWEST_CHUNK] as number; address !== 0; ) {
-      const page = this.pageOf(address);
+      const page = this.arena.pageOf(address);
       const at = address & IN_PAGE;
       const end = at + CHUNK_HEADER + (page[at + CAPACITY] as number);
       document = read(page, end - (page[at + USED] as number), end, document);
@@ -181,10 +176,6 @@ export class Postings {
     const start = lists[entry - LIST_FIELDS + SAVED_END] as number;
     const length = (lists[entry + SAVED_END] as number) - start;
     if (length > 0 && document >= oldest) read(this.saved.read(start, length), 0, length, document);
-  }
-
-  private pageOf(address: number): Uint16Array {
-    return this.pages[address >>> PAGE_BITS] as Uint16Array;
   }
 
   private append(feature: number, document: number, strength: number): void {
@@ -200,7 +191,7 @@ export class Postings {
 
   private appendUnit(entry: number, unit: number): void {
     const address = this.lists[entry + NEWEST_CHUNK] as number;
-    const page = this.pageOf(address);
+    const page = this.arena.pageOf(address);
     const at = address & IN_PAGE;
     const capacity = page[at + CAPACITY] as number;
     const free = capacity - (page[at + USED] as number);
@@ -214,19 +205,14 @@ export class Postings {
   }
 
   private addChunkTo(entry: number, capacity: number): void {
-    const pagesEnd = this.pages.length * PAGE_UNITS;
-    if (this.nextAddress + CHUNK_HEADER + capacity > pagesEnd) {
-      this.pages.push(new Uint16Array(PAGE_UNITS));
-      this.nextAddress = Math.max(this.nextAddress, pagesEnd);
-    }
-    const page = this.pageOf(this.nextAddress);
-    const at = this.nextAddress & IN_PAGE;
+    const address = this.arena.allocate(CHUNK_HEADER + capacity);
+    const page = this.arena.pageOf(address);
+    const at = address & IN_PAGE;
     const previous = this.lists[entry + NEWEST_CHUNK] as number;
     page[at + PREVIOUS] = previous >>> 16;
     page[at + PREVIOUS + 1] = previous & 0xffff;
     page[at + CAPACITY] = capacity;
-    this.lists[entry + NEWEST_CHUNK] = this.nextAddress;
-    this.nextAddress += CHUNK_HEADER + capacity;
+    this.lists[entry + NEWEST_CHUNK] = address;
   }
 }
 

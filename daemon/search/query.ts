@@ -20,6 +20,8 @@ export interface Query {
   enough: number;
   /** Whether it is long enough to ask for several things, of which a skill may serve only one. */
   hasSeveralNeeds: boolean;
+  /** The length of the query, as a vector of its words' weights. Scores divided by it compare across queries. */
+  norm: number;
   /** The weight of each pair of neighbouring words, by `pairCode`. */
   pairs: Map<number, number>;
 }
@@ -27,10 +29,13 @@ export interface Query {
 const WEIGHT = { head: 0.75, form: 0.1, part: 0.2, pair: 1.8, corrected: 0.7 };
 /** People say what they want first and add details later: the first word counts double, this one half as much again. */
 const LEAD_WORDS = 20;
+/** A word that every skill has must still weigh enough to be told from rounding. */
+const LEAST_RARITY = 0.05;
 const SEVERAL_NEEDS_WORDS = 5;
 const MOST_CHARACTERS = 10_000;
 const MOST_WORDS = 1000;
-const MOST_WORDS_TO_JOIN = 8;
+/** In a longer query, other words find the skill. Exact spellings add nothing, and joined or partial words match by chance. */
+const MOST_KEYWORDS = 8;
 const MOST_CORRECTIONS = 4;
 /** A match in the body alone must cover this much of the query, or as much as this many words that no skill has. */
 const ENOUGH_SHARE = 0.55;
@@ -67,9 +72,7 @@ function termsOf(words: Word[], view: View): Term[] {
   });
 }
 
-/** In a longer query, other words find the skill, and two neighbours often make a word only by chance. */
 function joinedTerms(words: Word[], view: View): Term[] {
-  if (words.length > MOST_WORDS_TO_JOIN) return [];
   return words.slice(1).flatMap((second, position) => {
     const word = joinCompound(words[position] as Word, second, view);
     return word ? [{ word, position, corrected: true }] : [];
@@ -87,7 +90,9 @@ function pairsOf(terms: Term[]): Map<number, number> {
   return pairs;
 }
 
-const rarity = (count: number, among: number): number => Math.log(1 + (among - count + 0.5) / (count + 0.5));
+function rarity(count: number, among: number): number {
+  return Math.max(LEAST_RARITY, Math.log(1 + (among - count + 0.5) / (count + 0.5)));
+}
 
 /** Each distinct word with its evidence. A joined word says again what its halves do, so it asks for no more. */
 function withEvidence(terms: Term[], joined: Term[], view: View): [Term, number][] {
@@ -123,26 +128,33 @@ function withinBudget(all: Clause[], view: View): Pick<Query, 'clauses' | 'enoug
 export function parseQuery(text: string, view: View): Query {
   const words = wordsOf(text.slice(0, MOST_CHARACTERS)).slice(0, MOST_WORDS);
   const terms = termsOf(words, view);
-  const weighed = withEvidence(terms, joinedTerms(words, view), view);
+  const isKeywords = words.length <= MOST_KEYWORDS;
+  const weighed = withEvidence(terms, isKeywords ? joinedTerms(words, view) : [], view);
   const clauses: Clause[] = [];
+  let squares = 0;
   for (const [{ word, position, corrected }, share] of weighed) {
     const emphasis = emphasisAt(position) * (corrected ? WEIGHT.corrected : 1);
-    const add = (feature: number, weight: number, evidence: number): void => {
+    /** Gives the feature's rarity, or 0 if no document has it. */
+    const add = (feature: number, weight: number, evidence: number): number => {
       const list = view.index.postings.find(feature);
       const count = view.count(list);
-      if (count > 0) clauses.push({ list, count, weight: weight * emphasis * rarity(count, view.size), evidence });
+      if (count === 0) return 0;
+      const rare = rarity(count, view.size);
+      clauses.push({ list, count, weight: weight * emphasis * rare, evidence });
+      return rare;
     };
-    add(word.hash, 1, share);
     // A short word's correction is a guess, so by itself it does not make a result of a longer query.
     const headShare =
       corrected && !isDistinctive(word) ? share / 4 : HEAD_EVIDENCE * Math.max(share, 1 / weighed.length);
-    add(FEATURE.head(word.stem), WEIGHT.head, headShare);
-    add(FEATURE.form(word.form), WEIGHT.form, 0);
-    add(FEATURE.part(word.form), WEIGHT.part, share);
+    const rare = Math.max(add(word.hash, 1, share), add(FEATURE.head(word.stem), WEIGHT.head, headShare));
+    if (isKeywords) add(FEATURE.form(word.form), WEIGHT.form, 0);
+    if (isKeywords || rare === 0 || word.fragment) add(FEATURE.part(word.form), WEIGHT.part, share);
+    squares += (emphasisAt(position) * (rare || rarity(1, view.size))) ** 2;
   }
   return {
     ...withinBudget(clauses, view),
     hasSeveralNeeds: weighed.length >= SEVERAL_NEEDS_WORDS,
+    norm: Math.sqrt(squares) || 1,
     pairs: pairsOf(terms),
   };
 }

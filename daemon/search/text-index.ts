@@ -105,7 +105,7 @@ export class TextIndex {
 
   /** Adds a document, or replaces the one with its key. Searches see the old one until the last step. */
   *put({ key, fingerprint, gist, audience }: DocumentLabel, text: SearchText): Steps {
-    const { features, sequence, headLength } = yield* analyse(text);
+    const { features, codes, headLength } = yield* analyse(text);
     const { keys, values } = features;
     yield* this.postings.reserve(keys.length);
     const number = this.documents.push(undefined) - 1;
@@ -118,6 +118,7 @@ export class TextIndex {
       this.postings.add(number, keys.subarray(start, end), values.subarray(start, end));
     }
     this.remove(key);
+    const sequence = this.postings.arena.copy(codes);
     this.documents[number] = { key, fingerprint, gist, audience, sequence, length: sequence.length, headLength };
     this.numbers.set(key, number);
   }
@@ -136,7 +137,8 @@ export class TextIndex {
     const shift = this.documents.length - saved.length;
     for (const document of other.documents.slice(saved.length)) {
       if (document) this.numbers.set(document.key, this.documents.length);
-      this.documents.push(document);
+      const sequence = document && this.postings.arena.copy(other.sequenceOf(document));
+      this.documents.push(sequence && { ...document, sequence });
     }
     yield* this.postings.addFrom(other.postings, saved.length, shift);
   }

@@ -2,6 +2,38 @@ import type { Bulk } from './cache-file.ts';
 
 const UNIT_BYTES = Uint16Array.BYTES_PER_ELEMENT;
 const PIECE_UNITS = 1 << 16;
+/** A page takes memory only as it fills. Only from this size is glibc sure to give it back to the system afterwards. */
+const PAGE_BITS = 24;
+const PAGE_UNITS = 1 << PAGE_BITS;
+export const IN_PAGE = PAGE_UNITS - 1;
+
+/** Room for units that are not saved yet. It is freed all at once. */
+export class Arena {
+  private readonly pages: Uint16Array[] = [];
+  private next = 1;
+
+  /** The address of this many zeroes on one page. It is never 0. */
+  allocate(length: number): number {
+    const end = this.pages.length * PAGE_UNITS;
+    if (this.next + length >= end) {
+      this.pages.push(new Uint16Array(PAGE_UNITS));
+      this.next = Math.max(this.next, end);
+    }
+    this.next += length;
+    return this.next - length;
+  }
+
+  pageOf(address: number): Uint16Array {
+    return this.pages[address >>> PAGE_BITS] as Uint16Array;
+  }
+
+  copy(units: ArrayLike<number>): Uint16Array {
+    const address = this.allocate(units.length);
+    const copy = this.pageOf(address).subarray(address & IN_PAGE, (address & IN_PAGE) + units.length);
+    copy.set(units);
+    return copy;
+  }
+}
 
 /** The 16-bit units of a saved index, by address. They are most of its size, and a search needs very few of them. */
 export class SavedUnits {

@@ -7,7 +7,7 @@ export interface SearchHit {
   ref: string;
   name: string;
   description: string;
-  /** 1 for an exact name, otherwise below 1. It orders the results of one search and means nothing beyond it. */
+  /** 1 for an exact name, otherwise from 0.01 to 0.99. Below 0.5 the match is weak. */
   score: number;
 }
 

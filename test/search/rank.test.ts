@@ -112,6 +112,35 @@ test('the caller is asked only until the limit is reached, and may refuse any nu
   expect(names(index, 'bread', { accept: (key) => (key === 'skill199' ? key : undefined) })).toEqual(['skill199']);
 });
 
+describe('a score', () => {
+  const best = (index, query) => hits(index, query)[0].score;
+
+  test.each([3, 3000])('is readable for a word that all of %i skills have', (size) => {
+    const index = indexOf(Array.from({ length: size }, (_, i) => [`s${i}`, 'Bake bread', 'Heat the oven.']));
+    expect(best(index, 'bread')).toBeGreaterThan(0.5);
+    expect(best(index, 'oven')).toBeGreaterThan(0.1);
+    expect(best(index, 'oven')).toBeLessThan(0.5);
+  });
+
+  test('is above a half for a good match and below for a passing one', () => {
+    expect(best(library, 'merge two PDF files')).toBeGreaterThan(0.5);
+    expect(best(library, 'rotate tyres')).toBeLessThan(0.5);
+  });
+});
+
+test('a long query finds a skill for one of its needs, however many serve another', () => {
+  const rivals = Array.from({ length: 30 }, (_, i) => [
+    `s${i}`,
+    'Notes',
+    'causal inference anomaly detection timeseries pandas',
+  ]);
+  const others = Array.from({ length: 100 }, (_, i) => [`o${i}`, 'Notes', 'cleaning']);
+  const index = indexOf([...rivals, ...others, ['cleaning', 'Cleaning tables']]);
+  expect(names(index, 'cleaning; pandas causal inference; anomaly detection timeseries', { limit: 50 })).toContain(
+    'cleaning',
+  );
+});
+
 test('a similar skill is found beside a lexical match', () => {
   expect(names(library, 'rotate', { similar: new Map([['deploy', 0.35]]) })).toEqual(['pdf-tools', 'deploy']);
 });
