@@ -1,9 +1,10 @@
 import { setTimeout as sleep, setImmediate as yieldToOthers } from 'node:timers/promises';
 import { type Problem, SkillgestureError } from '../../protocol/errors.ts';
 import type { ConfigClient, Json, JsonObject, ServerEntry } from '../../protocol/server-entry.ts';
+import { pace } from '../folders/pace.ts';
 import { clientByContent, clientByPath, isNote, misspeltKey, serversPath } from './detect.ts';
 import { DIALECTS } from './dialects/index.ts';
-import { isObject, sameValue, valueAt, withValueAt } from './json-values.ts';
+import { isObject, own, sameValue, valueAt, withValueAt } from './json-values.ts';
 import { checkServerName, readEntry } from './read-entry.ts';
 import { type Document, SyntaxProblem } from './syntax/text-edits.ts';
 import { readTextFile, replaceTextFile, type TextFile } from './text-file.ts';
@@ -123,8 +124,7 @@ export class ConfigFile {
     await yieldToOthers();
     // A layout that the editor gets wrong must cost the user an error, not the file.
     const reread = await parse({ ...this.file, text }, this.client).catch(() => undefined);
-    await yieldToOthers();
-    if (reread && sameValue(this.withTable(reread.value), this.withTable(wanted))) return text;
+    if (reread && (await sameInTurns(this.withTable(reread.value), this.withTable(wanted)))) return text;
     const message = `${this.file.path} has a layout that cannot be edited safely, so it was left alone. Edit it by hand.`;
     throw new SkillgestureError('INVALID_CONFIG', message);
   }
@@ -158,8 +158,8 @@ export class ConfigFile {
 async function parse({ path, text }: TextFile, client: ConfigClient | undefined): Promise<Document> {
   const isToml = client !== undefined && DIALECTS[client].syntax === 'toml';
   try {
-    if (isToml) return (await import('./syntax/toml.ts')).parseToml(text);
-    return (await import('./syntax/jsonc.ts')).parseJsonc(text);
+    if (isToml) return await (await import('./syntax/toml.ts')).parseToml(text);
+    return await (await import('./syntax/jsonc.ts')).parseJsonc(text);
   } catch (error) {
     const problem = error instanceof RangeError ? new SyntaxProblem(1, 'nested too deeply') : error;
     if (!(problem instanceof SyntaxProblem)) throw error;
@@ -170,6 +170,14 @@ async function parse({ path, text }: TextFile, client: ConfigClient | undefined)
       { file: path, line },
     );
   }
+}
+
+/** `sameValue` for whole files, which lets other callers be served between two projects or servers. */
+async function sameInTurns(a: Json | undefined, b: Json | undefined, levels = 2): Promise<boolean> {
+  await pace();
+  if (levels === 0 || !isObject(a) || !isObject(b)) return sameValue(a, b);
+  for (const [key, value] of Object.entries(a)) if (!(await sameInTurns(value, own(b, key), levels - 1))) return false;
+  return Object.keys(a).length === Object.keys(b).length;
 }
 
 export interface EditOptions {

@@ -2,18 +2,19 @@ import { type Node, type ParseError, parseTree, printParseErrorCode } from 'json
 import type { Json } from '../../../protocol/server-entry.ts';
 import { isObject } from '../json-values.ts';
 import { BracketEditor, type BracketSyntax, type Item } from './brackets.ts';
-import { lazyNode } from './strict-json.ts';
+import { parseStrict } from './strict-json.ts';
 import { type Document, lineAt, type Span, SyntaxProblem, TextEdits } from './text-edits.ts';
 
 const LARGE_TEXT = 128 * 1024;
+const LONG_NUMBER = /(?:^|[:,[])\s*-?\d{16}/;
 const BLOCK_COMMENT = String.raw`\/\*(?:[^*]|\*(?!\/))*\*\/`;
 const COMMA = new RegExp(String.raw`(?:\s|\/\/[^\r\n]*[\r\n]|${BLOCK_COMMENT})*,`, 'y');
 const REST_OF_LINE = new RegExp(String.raw`(?:[ \t]|${BLOCK_COMMENT})*(?:\/\/[^\r\n]*)?(?=[\r\n])`, 'y');
 
 /** JSON with comments and trailing commas. A text of nothing but comments and white space is an empty object. */
-export function parseJsonc(text: string): Document {
-  const strict = text.length > LARGE_TEXT ? parseStrict(text) : undefined;
-  if (strict !== undefined) return documentOf(text, lazyNode(text, 0, text.length), strict);
+export async function parseJsonc(text: string): Promise<Document> {
+  const strict = text.length > LARGE_TEXT ? await parseStrict(text, parsePiece) : undefined;
+  if (strict) return documentOf(text, strict.node, strict.value);
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [error] = errors;
@@ -28,12 +29,10 @@ export function parseJsonc(text: string): Document {
   return documentOf(text, root, readValue(root, text));
 }
 
-function parseStrict(text: string): Json | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+function parsePiece(piece: string): Json {
+  const value: Json = JSON.parse(piece);
+  const exact = LONG_NUMBER.test(piece) ? parseTree(piece) : undefined;
+  return exact ? readValue(exact, piece) : value;
 }
 
 function documentOf(text: string, root: Node, value: Json): Document {

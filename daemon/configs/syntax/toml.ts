@@ -1,20 +1,10 @@
-import { type AST, getStaticTOMLValue, ParseError, parseTOML } from 'toml-eslint-parser';
+import type { AST } from 'toml-eslint-parser';
 import { SkillgestureError } from '../../../protocol/errors.ts';
 import type { Json, JsonObject } from '../../../protocol/server-entry.ts';
 import { isObject, own, sameValue } from '../json-values.ts';
 import { BracketEditor, type BracketSyntax } from './brackets.ts';
-import { type Document, type Span, SyntaxProblem, TextEdits } from './text-edits.ts';
-
-type Statement = AST.TOMLKeyValue | AST.TOMLTable;
-
-/** One key of the document. TOML may spell a table as a header, as dotted keys or only through its sub-tables. */
-interface Branch {
-  children: Map<string, Branch>;
-  /** Every header and `key = value` line at or below this key, in the file's order. */
-  statements: Statement[];
-  assignment?: AST.TOMLKeyValue;
-  header?: AST.TOMLTable;
-}
+import { type Document, lineAt, type Span, TextEdits } from './text-edits.ts';
+import { type Branch, keysOf, readTree, type Statement, tablePathOf } from './toml-tree.ts';
 
 const REST_OF_LINE = /[^\r\n]*/y;
 
@@ -30,14 +20,8 @@ const INLINE: BracketSyntax<AST.TOMLContentNode> = {
   restOfLine: /[ \t]*(?:#[^\r\n]*)?(?=[\r\n])/y,
 };
 
-export function parseToml(text: string): Document {
-  const [top] = parse(text).body;
-  const value: JsonObject = JSON.parse(JSON.stringify(getStaticTOMLValue(top.parent)));
-  const root = newBranch();
-  for (const statement of top.body) {
-    index(root, statement);
-    if (statement.type === 'TOMLTable') for (const pair of statement.body) index(root, pair);
-  }
+export async function parseToml(text: string): Promise<Document> {
+  const { root, value } = await readTree(text);
   return {
     value,
     rewrite(wanted) {
@@ -46,44 +30,11 @@ export function parseToml(text: string): Document {
       const result = edits.apply();
       return text === '' && result ? `${result.trimStart()}\n` : result;
     },
-    lineOf: (path) =>
-      path.reduce<Branch | undefined>((branch, key) => branch?.children.get(key), root)?.statements[0]?.loc.start.line,
+    lineOf(path) {
+      const found = path.reduce<Branch | undefined>((branch, key) => branch?.children.get(key), root)?.statements[0];
+      return found && lineAt(text, found.range[0]);
+    },
   };
-}
-
-function parse(text: string): AST.TOMLProgram {
-  try {
-    return parseTOML(text, { tomlVersion: '1.1' });
-  } catch (error) {
-    if (!(error instanceof ParseError)) throw error;
-    // Some of the parser's messages go on to quote the text.
-    throw new SyntaxProblem(error.lineNumber, (/^[A-Za-z -]*/.exec(error.message)?.[0] ?? '').trim().toLowerCase());
-  }
-}
-
-function newBranch(): Branch {
-  return { children: new Map(), statements: [] };
-}
-
-function keysOf(statement: Statement): string[] {
-  return getStaticTOMLValue(statement.key);
-}
-
-function tablePathOf({ parent }: Statement): string[] {
-  return parent.type === 'TOMLTable' ? keysOf(parent) : [];
-}
-
-function index(root: Branch, statement: Statement): void {
-  let branch = root;
-  root.statements.push(statement);
-  for (const key of [...tablePathOf(statement), ...keysOf(statement)]) {
-    const child = branch.children.get(key) ?? newBranch();
-    branch.children.set(key, child);
-    child.statements.push(statement);
-    branch = child;
-  }
-  if (statement.type === 'TOMLTable') branch.header = statement;
-  else branch.assignment = statement;
 }
 
 function spanOf({ range: [start, end] }: AST.TOMLNode): Span {
