@@ -40,12 +40,13 @@ export class Vault {
     return this.openBytes(sealed).toString();
   }
 
-  /** Whether the key that sealed this is at hand, without the cost of decrypting. */
-  fits(sealed: string): boolean {
+  /** How all that the key at hand has sealed begins, to tell that without decrypting. Undefined if there is no key. */
+  prefix(): string | undefined {
     try {
-      return Boolean(this.keyOf(sealed));
+      const key = this.readKey();
+      return key && `${key.id}.`;
     } catch {
-      return false;
+      return undefined;
     }
   }
 

@@ -16,10 +16,14 @@ import type { ServerRecord, ServerTable } from './records.ts';
 
 const CACHED_FILES = 64;
 
-interface Found {
-  records: ServerRecord[];
+/** While the files stay as they are, it is mostly the same object, so what was worked out from it can be kept. */
+export interface Ambient {
+  /** By name. */
+  records: ReadonlyMap<string, ServerRecord>;
   problems: Problem[];
 }
+
+const NONE: Ambient = { records: new Map(), problems: [] };
 
 /** A checkout may be a stranger's, and its config a link to one of the user's own files. */
 export async function refuseLinkOut(path: string, root: string): Promise<void> {
@@ -40,54 +44,52 @@ export function projectFilesOf({ folder, checkout }: Place): string[] {
 
 /** The entries of the project's `.mcp.json`. Each call looks at the file, so they are never stale. */
 export class AmbientServers {
-  private readonly cache = new LRUCache<string, Found & { stamp: string }>({ max: CACHED_FILES });
+  private readonly cache = new LRUCache<string, { found: Ambient; stamp: string }>({ max: CACHED_FILES });
 
   constructor(
     private readonly table: ServerTable,
     private readonly links: Links,
   ) {}
 
-  async at(place: Place): Promise<Found> {
-    const byName = new Map<string, ServerRecord>();
-    const problems: Problem[] = [];
+  async at(place: Place): Promise<Ambient> {
+    let all = NONE;
     for (const path of projectFilesOf(place)) {
       const found = await this.read(path, place.checkout ?? '');
-      problems.push(...found.problems);
-      // Read back, an exported entry would shadow the record that it came from.
-      const exported = this.links.writtenInto(found.records[0]?.ambient?.file ?? path);
-      for (const record of found.records) {
-        if (!byName.has(record.name) && !exported.has(record.fields.digest + record.name))
-          byName.set(record.name, record);
+      if (all === NONE) all = found;
+      else if (found !== NONE) {
+        all = { records: new Map([...found.records, ...all.records]), problems: [...all.problems, ...found.problems] };
       }
     }
-    return { records: [...byName.values()], problems };
+    return all;
   }
 
-  private async read(path: string, checkout: string): Promise<Found> {
+  private async read(path: string, checkout: string): Promise<Ambient> {
     try {
       const stats = statSync(path, { throwIfNoEntry: false });
-      if (!stats) return { records: [], problems: [] };
-      const stamp = `${checkout}:${fileStamp(stats)}`;
+      if (!stats) return NONE;
+      const stamp = `${checkout}:${fileStamp(stats)}:${this.links.revision}`;
       const cached = this.cache.get(path);
-      if (cached?.stamp === stamp) return cached;
+      if (cached?.stamp === stamp) return cached.found;
       await refuseLinkOut(path, checkout);
       const found = await this.recordsOf(await ConfigFile.read({ path }), checkout);
       // Within one tick of the file system's clock, a second edit may leave the stamp as it is.
       const isSettled =
         Date.now() - stats.ctimeMs > Math.max(50, clockTickMs(stats)) &&
         !found.problems.some(({ code }) => code === 'SECRET_UNAVAILABLE');
-      if (isSettled) this.cache.set(path, { ...found, stamp });
+      if (isSettled) this.cache.set(path, { found, stamp });
       return found;
     } catch (error) {
-      return { records: [], problems: [toProblem(error, path)] };
+      return { ...NONE, problems: [toProblem(error, path)] };
     }
   }
 
-  private async recordsOf(config: ConfigFile, checkout: string): Promise<Found> {
+  private async recordsOf(config: ConfigFile, checkout: string): Promise<Ambient> {
     const { path, target: file, stats } = config.file;
     const { entries, refused } = config.servers();
     const problems = [...refused.values()];
-    const records = await mapInTurns([...entries], ([name, entry]): ServerRecord[] => {
+    // Read back, an exported entry would shadow the record that it came from.
+    const exported = this.links.writtenInto(file);
+    const records = await mapInTurns(entries, ([name, entry]): ServerRecord[] => {
       const slot = {
         workspace: checkoutWorkspace(checkout),
         user: ANYONE,
@@ -98,6 +100,7 @@ export class AmbientServers {
       const concealed = conceal(entry);
       try {
         const fields = { template: concealed.template, digest: this.table.digestOf(concealed), since: 0 };
+        if (exported.has(fields.digest + name)) return [];
         // An approval follows the id, and `./start.sh` is another program in another folder.
         const id = recordId('mcp', { ...slot, workspace: path });
         const stamp = {
@@ -116,6 +119,6 @@ export class AmbientServers {
         return [];
       }
     });
-    return { records: records.flat(), problems };
+    return { records: new Map(records.flat().map((record) => [record.name, record])), problems };
   }
 }

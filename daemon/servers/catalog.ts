@@ -1,6 +1,6 @@
-import { type Problem, SkillgestureError } from '../../protocol/errors.ts';
+import { SkillgestureError } from '../../protocol/errors.ts';
 import type { ServerView } from '../../protocol/methods/server-registry.ts';
-import { SERVER_SCOPES, type ServerScope } from '../../protocol/server-entry.ts';
+import { SERVER_SCOPES, type ServerEntry, type ServerScope } from '../../protocol/server-entry.ts';
 import { type Caller, requireRole } from '../caller.ts';
 import { compareKeys } from '../registry/order.ts';
 import type { CallerViewpoint } from '../registry/places.ts';
@@ -8,6 +8,7 @@ import { GLOBAL_USER, type Ranked, rank, resolve, serverTier, shelvesOf } from '
 import type { Switches } from '../registry/switches.ts';
 import { mask, reveal } from '../secrets/conceal.ts';
 import { ANYONE, GLOBAL, type Shelf } from '../store/records.ts';
+import type { Ambient } from './ambient.ts';
 import { mayReveal, type ServerRecord, type ServerTable } from './records.ts';
 
 export type RankedServer = Ranked<ServerRecord>;
@@ -22,30 +23,48 @@ export function scopeOf({ tier }: RankedServer): ServerScope {
   return SERVER_SCOPES[tier - 1] ?? 'global';
 }
 
+type ShownEntry = Omit<ServerEntry, 'disabled' | 'origin'>;
+const maskedEntries = new WeakMap<ServerEntry, ShownEntry>();
+
+function shown({ disabled: _disabled, origin: _origin, ...entry }: ServerEntry): ShownEntry {
+  return entry;
+}
+
+function masked(template: ServerEntry): ShownEntry {
+  const entry = maskedEntries.get(template) ?? shown(mask(template));
+  maskedEntries.set(template, entry);
+  return entry;
+}
+
 /** The registry as one caller sees it. Ambient records are as they were when it was opened; stored ones are live. */
 export class Catalog {
-  private readonly ambientByName: Map<string, ServerRecord>;
+  readonly keyErrorOf: (record: ServerRecord) => string | undefined;
 
   constructor(
     readonly caller: Caller,
     readonly viewpoint: CallerViewpoint,
     readonly table: ServerTable,
     readonly switches: Switches,
-    readonly ambient: { records: ServerRecord[]; problems: Problem[] },
+    readonly ambient: Ambient,
   ) {
-    this.ambientByName = new Map(ambient.records.map((record) => [record.name, record]));
+    this.keyErrorOf = table.keyChecker();
   }
 
-  /** By name, and best first within a name. */
-  all(): RankedServer[] {
-    const stored = this.shelves().flatMap((shelf) => [...this.table.byName(shelf)].flat());
-    const ranked = resolve<ServerRecord>([...stored, ...this.ambient.records], this.viewpoint, serverTier);
+  /** By name, and best first within a name. Not for use inside `Store.write`. */
+  all(): readonly RankedServer[] {
+    const { table, viewpoint, ambient } = this;
+    const key = JSON.stringify([viewpoint.user, viewpoint.places.map((place) => [place.checkout, place.workspaces])]);
+    const cached = table.listings.get(key);
+    if (cached?.ambient === ambient) return cached.ranked;
+    const stored = this.shelves().flatMap((shelf) => [...table.byName(shelf)].flat());
+    const ranked = resolve<ServerRecord>([...stored, ...ambient.records.values()], viewpoint, serverTier);
+    table.listings.set(key, { ambient, ranked });
     return ranked.sort((a, b) => compareKeys(a.record.name, b.record.name));
   }
 
   /** Best first. */
   named(name: string): RankedServer[] {
-    const ambient = this.ambientByName.get(name);
+    const ambient = this.ambient.records.get(name);
     return resolve([...this.stored(name), ...(ambient ? [ambient] : [])], this.viewpoint, serverTier);
   }
 
@@ -54,7 +73,9 @@ export class Catalog {
     if (id === undefined && name === undefined)
       throw new SkillgestureError('INVALID_INPUT', 'Give a name or a server_id.');
     const byId =
-      id === undefined ? undefined : (this.table.byId(id) ?? this.ambient.records.find((each) => each.id === id));
+      id === undefined
+        ? undefined
+        : (this.table.byId(id) ?? [...this.ambient.records.values()].find((each) => each.id === id));
     const wanted = byId?.name ?? name ?? '';
     const fits = (ranked: RankedServer): boolean =>
       (id === undefined || ranked.record.id === id) && (!scope || scopeOf(ranked) === scope);
@@ -112,8 +133,8 @@ export class Catalog {
     const isRevealed = revealSecrets && mayReveal(this.caller, record);
     const { secrets, error } = isRevealed
       ? this.table.trySecretsOf(record)
-      : { secrets: undefined, error: this.table.keyErrorOf(record) };
-    const { disabled: _disabled, origin: _origin, ...entry } = secrets ? reveal({ template, secrets }) : mask(template);
+      : { secrets: undefined, error: this.keyErrorOf(record) };
+    const entry = secrets ? shown(reveal({ template, secrets })) : masked(template);
     return {
       id: record.id,
       name: record.name,

@@ -21,6 +21,8 @@ export interface Link {
 
 /** The links of each config file. A `context` is one section of the file as seen from one workspace of one registry. */
 export class Links {
+  /** Rises whenever links are saved. */
+  revision = 0;
   private readonly table: Database<Record<string, Link[]>, string>;
   private readonly arrivals: Database<string[], string>;
 
@@ -53,5 +55,6 @@ export class Links {
     const key = pathKey(file);
     if (JSON.stringify(this.table.get(key)?.[context] ?? []) === JSON.stringify(links)) return;
     await this.store.write(() => this.table.putSync(key, { ...this.table.get(key), [context]: links }));
+    this.revision++;
   }
 }

@@ -1,4 +1,4 @@
-import type { Database } from 'lmdb';
+import { LRUCache } from 'lru-cache';
 import { SkillgestureError } from '../../protocol/errors.ts';
 import type { JsonObject, ServerEntry } from '../../protocol/server-entry.ts';
 import { type Caller, OWNER } from '../caller.ts';
@@ -6,12 +6,15 @@ import { meaningOf } from '../configs/entry.ts';
 import { mapValues } from '../configs/json-values.ts';
 import { hashBytes } from '../folders/files.ts';
 import { differingKeys } from '../registry/history.ts';
+import type { Ranked } from '../registry/precedence.ts';
 import { type Concealed, reveal, type Secrets } from '../secrets/conceal.ts';
 import type { Vault } from '../secrets/vault.ts';
+import type { CachedTable } from '../store/cached.ts';
 import { RecordTable, type Revision } from '../store/records.ts';
 import type { Store } from '../store/store.ts';
 
 const REMEMBERED_APPROVALS = 100;
+const CACHED_LISTINGS = 16;
 
 export interface ServerFields {
   template: ServerEntry;
@@ -39,14 +42,19 @@ interface Approval {
 
 /** Stored servers with their secrets, and who has approved which version. */
 export class ServerTable extends RecordTable<ServerFields> {
-  private readonly approvals: Database<Approval, [id: string, user: string]>;
+  /** All that a viewpoint sees, in order, and the ambient records that went into it. Any write to a record clears it. */
+  readonly listings = new LRUCache<string, { ambient: object; ranked: Ranked<ServerRecord>[] }>({
+    max: CACHED_LISTINGS,
+  });
+  private readonly approvals: CachedTable<Approval, [id: string, user: string]>;
 
   constructor(
     store: Store,
     private readonly vault: Vault,
   ) {
     super(store, 'mcp');
-    this.approvals = store.table('mcp.approvals');
+    this.approvals = store.cachedTable('mcp.approvals');
+    this.on('committed', () => this.listings.clear());
   }
 
   /** Keyed where there are secrets, so that the store gives nothing to test guesses against. */
@@ -85,10 +93,15 @@ export class ServerTable extends RecordTable<ServerFields> {
     }
   }
 
-  /** Why the key does not fit the record's secrets, if it does not. */
-  keyErrorOf(record: ServerRecord): string | undefined {
-    const { sealed } = record.fields;
-    return !sealed || this.vault.fits(sealed) ? undefined : this.trySecretsOf(record).error;
+  /** Tells why the key does not fit a record's secrets, if it does not. It looks at the key file once for all of them. */
+  keyChecker(): (record: ServerRecord) => string | undefined {
+    let prefix: string | undefined;
+    return (record) => {
+      const { sealed } = record.fields;
+      if (!sealed) return undefined;
+      prefix ??= this.vault.prefix();
+      return prefix && sealed.startsWith(prefix) ? undefined : this.trySecretsOf(record).error;
+    };
   }
 
   /** The record itself if the user approved it as it is, else its last version that they did approve. */
@@ -115,7 +128,7 @@ export class ServerTable extends RecordTable<ServerFields> {
   /** Inside `Store.write`. */
   approve({ id, revision, fields: { digest } }: ServerRecord, user: string): void {
     const earlier = this.approvals.get([id, user])?.digests.filter((other) => other !== digest) ?? [];
-    this.approvals.putSync([id, user], { revision, digests: [...earlier.slice(-REMEMBERED_APPROVALS), digest] });
+    this.approvals.set([id, user], { revision, digests: [...earlier.slice(-REMEMBERED_APPROVALS), digest] });
   }
 }
 

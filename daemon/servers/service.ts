@@ -98,7 +98,7 @@ export function createService(
       const catalog = await open(caller);
       const winners = catalog.all().flatMap(({ record, shadowedBy }) => (shadowedBy ? [] : [record]));
       const pending = winners.filter((record) => catalog.lastApproved(record) !== record);
-      const keyProblems = (await mapInTurns(winners, (record) => table.keyErrorOf(record) ?? []))
+      const keyProblems = (await mapInTurns(winners, (record) => catalog.keyErrorOf(record) ?? []))
         .flat()
         .slice(0, 1)
         .map((message): Problem => ({ severity: 'error', file: vault.keyFile, code: 'SECRET_UNAVAILABLE', message }));

@@ -133,3 +133,19 @@ test('a pull by name says that the server is switched off', async () => {
   await mcp(['disable', 'db']);
   expect(await attempt(['pull', 'db'])).toMatchObject({ code: 1, stdout: expect.stringContaining('switched off') });
 });
+
+test('a list shows each change to the store, the project file and the approvals at once', async () => {
+  const { mcp, file, fullAgent } = serverSandbox();
+  const { ok } = await fullAgent();
+  const listed = async () =>
+    (await ok('mcp_servers_list', {})).servers.map(({ name, command, approved }) => `${name} ${command} ${approved}`);
+  expect(await listed()).toEqual([]);
+  await ok('mcp_servers_save', { name: 'a', command: 'one' });
+  expect(await listed()).toEqual(['a one false']);
+  await mcp(['approve', 'a']);
+  writeServers(file, { b: { command: 'two' } });
+  expect(await listed()).toEqual(['a one true', 'b two false']);
+  await mcp(['remove', 'a']);
+  expect(await listed()).toEqual(['b two false']);
+  expect((await mcp(['list', '--workspace', 'other'], { cwd: '/' })).servers).toEqual([]);
+});
