@@ -30,7 +30,7 @@ export interface ConfigEntries {
 
 /** One client's config file: its entries in neutral form, and changes to them that leave every other byte alone. */
 export class ConfigFile {
-  /** Set it once a secret is written, to leave the file readable by its owner alone. */
+  /** Set it for a file that holds secrets, to leave the file readable by its owner alone. */
   isPrivate = false;
   private readonly changes = new Map<string | undefined, Map<string, Json>>();
 
@@ -181,8 +181,6 @@ async function sameInTurns(a: Json | undefined, b: Json | undefined, levels = 2)
 }
 
 export interface EditOptions {
-  /** Leaves the file readable by its owner alone. */
-  isPrivate?: boolean;
   dryRun?: boolean;
   /** Called with what is about to be replaced. */
   backUp?(file: TextFile): Promise<void>;
@@ -195,7 +193,7 @@ export interface EditOptions {
 export async function editConfig<T>(
   location: ConfigLocation,
   change: (config: ConfigFile) => T | Promise<T>,
-  { isPrivate = false, dryRun, backUp }: EditOptions = {},
+  { dryRun, backUp }: EditOptions = {},
 ): Promise<{ result: T; changed: boolean }> {
   for (let attempt = 1; attempt <= WRITE_ATTEMPTS; attempt++) {
     const config = await ConfigFile.read(location);
@@ -204,7 +202,7 @@ export async function editConfig<T>(
     const text = await config.render();
     if (text === undefined || dryRun) return { result, changed: text !== undefined };
     if (config.file.bytes.length > 0) await backUp?.(config.file);
-    if (await replaceTextFile(config.file, text, isPrivate || config.isPrivate)) return { result, changed: true };
+    if (await replaceTextFile(config.file, text, config.isPrivate)) return { result, changed: true };
     await sleep(Math.random() * 10 * attempt);
   }
   const message = `Another program keeps rewriting ${location.path}, so it was left alone. Try again when that is done.`;

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { ConfigClient, ServerEntry } from '../../protocol/server-entry.ts';
-import { type ConfigLocation, type EditOptions, editConfig } from './config-file.ts';
+import { type ConfigFile, type ConfigLocation, type EditOptions, editConfig } from './config-file.ts';
 import type { UserEnvironment } from './dialects/dialect.ts';
 import { DIALECTS } from './dialects/index.ts';
 
@@ -19,11 +19,12 @@ export async function setUserServer(
   options: EditOptions = {},
 ): Promise<{ path: string; changed: boolean }> {
   const location = userConfig(client, user);
-  const { changed } = await editConfig(
-    location,
-    (config) => (entry ? config.set(name, entry) : config.remove(name)),
+  const change = (config: ConfigFile): void => {
     // Clients go on to keep their logins in these files.
-    { isPrivate: !existsSync(location.path), ...options },
-  );
+    config.isPrivate = config.file.stats === undefined;
+    if (entry) config.set(name, entry);
+    else config.remove(name);
+  };
+  const { changed } = await editConfig(location, change, options);
   return { path: location.path, changed };
 }

@@ -152,7 +152,7 @@ export class Catalog {
     };
   }
 
-  viewOf({ id }: ServerRecord): ServerView {
+  viewOf({ id }: Pick<ServerRecord, 'id'>): ServerView {
     return this.view(this.find({ server_id: id }));
   }
 

@@ -35,8 +35,8 @@ export function slotFor(catalog: Catalog, name: string, scope: ServerScope, sour
 
 /** The record that a write starts from: the slot's own, else the one that the caller sees. */
 export function predecessorOf(catalog: Catalog, slot: Slot): ServerRecord | undefined {
-  const own = catalog.table.at(slot);
-  if (own && !own.deleted) return own;
+  const own = catalog.table.liveAt(slot);
+  if (own) return own;
   const visible = catalog.named(slot.name).map(({ record }) => record);
   // A pushed file is also seen as ambient, and that copy has the very placeholders that are to be looked up.
   return visible.find((record) => !record.ambient) ?? (slot.source === 'server' ? visible[0] : undefined);
@@ -51,8 +51,7 @@ export function putServer(catalog: Catalog, submission: Submission): SavedServer
   const { caller, table } = catalog;
   const { slot, action, expectedVersion } = submission;
   catalog.requireWritable(slot);
-  const head = table.at(slot);
-  const current = head?.deleted ? undefined : head;
+  const current = table.liveAt(slot);
   checkVersion(`The MCP server "${slot.name}"`, expectedVersion, current?.version ?? 0);
 
   const { concealed, plain, notes, inheritsUnseen } = concealSubmission(catalog, submission, current);
@@ -61,7 +60,7 @@ export function putServer(catalog: Catalog, submission: Submission): SavedServer
     plain: plain.length > 0 ? plain : undefined,
     description: submission.description ?? current?.fields.description,
     metadata: submission.metadata ?? current?.fields.metadata,
-    since: current?.fields.since ?? (head?.revision ?? 0) + 1,
+    since: current?.fields.since ?? (table.at(slot)?.revision ?? 0) + 1,
   };
   const stateOf = ({ digest, template, plain, description, metadata }: ServerFields): unknown[] => [
     digest,

@@ -10,7 +10,7 @@ import type { Ranked } from '../registry/precedence.ts';
 import { type Concealed, reveal, type Secrets } from '../secrets/conceal.ts';
 import type { Vault } from '../secrets/vault.ts';
 import type { CachedTable } from '../store/cached.ts';
-import { RecordTable, type Revision } from '../store/records.ts';
+import { RecordTable, type Revision, type Slot } from '../store/records.ts';
 import type { Store } from '../store/store.ts';
 
 const REMEMBERED_APPROVALS = 100;
@@ -55,6 +55,11 @@ export class ServerTable extends RecordTable<ServerFields> {
     super(store, 'mcp');
     this.approvals = store.cachedTable('mcp.approvals');
     this.on('committed', () => this.listings.clear());
+  }
+
+  liveAt(slot: Slot): ServerRecord | undefined {
+    const head = this.at(slot);
+    return head?.deleted ? undefined : head;
   }
 
   /** Keyed where there are secrets, so that the store gives nothing to test guesses against. */

@@ -14,7 +14,6 @@ import { Catalog } from './catalog.ts';
 import { exportServers } from './exports.ts';
 import { importServers } from './import.ts';
 import { Links } from './links.ts';
-import { mapInTurns } from './pacing.ts';
 import { getServer, historyOf, listServers, snapshotOf } from './reads.ts';
 import { ServerTable } from './records.ts';
 import { ConfigBackups } from './sync/backups.ts';
@@ -98,10 +97,11 @@ export function createService(
       const catalog = await open(caller);
       const winners = catalog.all().flatMap(({ record, shadowedBy }) => (shadowedBy ? [] : [record]));
       const pending = winners.filter((record) => catalog.lastApproved(record) !== record);
-      const keyProblems = (await mapInTurns(winners, (record) => catalog.keyErrorOf(record) ?? []))
-        .flat()
-        .slice(0, 1)
-        .map((message): Problem => ({ severity: 'error', file: vault.keyFile, code: 'SECRET_UNAVAILABLE', message }));
+      const locked = winners.find(catalog.keyErrorOf);
+      const message = locked && catalog.keyErrorOf(locked);
+      const keyProblems: Problem[] = message
+        ? [{ severity: 'error', file: vault.keyFile, code: 'SECRET_UNAVAILABLE', message }]
+        : [];
       const watched = watches.status();
       return {
         counts: { mcpServers: winners.length, mcpServersPending: pending.length },

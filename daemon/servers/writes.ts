@@ -7,7 +7,7 @@ import { defined } from '../configs/json-values.ts';
 import { checkServerName, readEntry } from '../configs/read-entry.ts';
 import { pastState } from '../registry/history.ts';
 import { checkVersion } from '../registry/versions.ts';
-import { GLOBAL, type Slot } from '../store/records.ts';
+import { GLOBAL } from '../store/records.ts';
 import type { Catalog } from './catalog.ts';
 import { aboutServer, predecessorOf, putServer, slotFor, withPlaceholders } from './put.ts';
 import { differences } from './records.ts';
@@ -31,7 +31,11 @@ export function saveServer(catalog: Catalog, args: Args<'servers.save'>): Result
   const slot = existing && !existing.ambient ? existing : slotFor(catalog, name, args.scope ?? 'project', 'server');
   const previous = args.replace ? undefined : predecessorOf(catalog, slot);
   // An edit is checked against the version that the caller read, which may be in another slot.
-  checkVersion(`The MCP server "${name}"`, args.expected_version, (previous ?? liveVersion(catalog, slot)).version);
+  checkVersion(
+    `The MCP server "${name}"`,
+    args.expected_version,
+    (previous ?? catalog.table.liveAt(slot))?.version ?? 0,
+  );
   const { id, outcome, notes } = putServer(catalog, {
     slot,
     entry: aboutServer(name, () => patched(previous && withPlaceholders(previous), args)),
@@ -42,12 +46,7 @@ export function saveServer(catalog: Catalog, args: Args<'servers.save'>): Result
     // A patch keeps parts that the caller has not written, and so has not vouched for.
     pending: previous && catalog.lastApproved(previous) !== previous,
   });
-  return { server: catalog.view(catalog.find({ server_id: id })), outcome, notes };
-}
-
-function liveVersion(catalog: Catalog, slot: Slot): { version: number } {
-  const head = catalog.table.at(slot);
-  return head && !head.deleted ? head : { version: 0 };
+  return { server: catalog.viewOf({ id }), outcome, notes };
 }
 
 function patched(previous: ServerEntry | undefined, change: Args<'servers.save'>): ServerEntry {

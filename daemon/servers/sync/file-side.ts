@@ -10,6 +10,7 @@ import { haveSameTarget } from '../../secrets/carry-over.ts';
 import { conceal, labelsOf, MASK, placeholder, type Secrets } from '../../secrets/conceal.ts';
 import { isPending, type Placeholders } from '../exports.ts';
 import type { Link } from '../links.ts';
+import type { ServerTable } from '../records.ts';
 import type { ConfigPolicy, PlannedEntry } from './plan.ts';
 import { type Outgoing, withoutUnchangedSecrets } from './unchanged-secrets.ts';
 
@@ -39,8 +40,7 @@ export interface FileSide {
   placeholders: Placeholders;
   /** Whether the user stands behind the file's entry as it is. */
   isVouchedFor(name: string, digest: string): boolean;
-  digestOf(entry: ServerEntry): string;
-  digestsOf(secrets: Secrets): Record<string, string>;
+  table: Pick<ServerTable, 'digestOf' | 'digestsOf'>;
 }
 
 const CONFLICTS: Partial<Record<PlannedEntry['reason'], string>> = {
@@ -76,7 +76,7 @@ export function settle(planned: PlannedEntry, side: FileSide): Outcome | undefin
   if (action === 'push' || !record) return { ...outcome('pushed'), ...push(planned, disk, side) };
   if (side.revealSecrets && !isPending(record)) return pull(planned, record, side);
   const same = link?.disk === disk.digest ? link : undefined;
-  const secrets = same?.secrets ?? secretDigestsOf(disk.entry, side);
+  const secrets = same?.secrets ?? unlessEmpty(side.table.digestsOf(disk.secrets));
   const agreed = {
     ...outcome('unchanged'),
     link: {
@@ -116,7 +116,7 @@ function push(
     entry: disk.entry,
     base,
     plain,
-    digestsOf: side.digestsOf,
+    table: side.table,
   });
   const isStale = isVisible && withheld.length > 0;
   const note = `The registry keeps its own ${withheld.join(', ')}, which the file did not change.`;
@@ -127,13 +127,13 @@ function push(
       sent,
       target,
       pending: !side.isVouchedFor(name, disk.digest),
-      link: { disk: disk.digest, secrets: secretDigestsOf(disk.entry, side), isStale: isStale || undefined },
+      link: {
+        disk: disk.digest,
+        secrets: unlessEmpty(side.table.digestsOf(disk.secrets)),
+        isStale: isStale || undefined,
+      },
     },
   };
-}
-
-function secretDigestsOf(entry: ServerEntry, side: FileSide): Link['secrets'] {
-  return unlessEmpty(side.digestsOf(conceal(entry).secrets));
 }
 
 function whyHeld({ action, reason, isOff, disk }: PlannedEntry, { command }: ConfigPolicy): string | undefined {
@@ -208,6 +208,7 @@ function pull(planned: PlannedEntry, record: SyncedRecord, side: FileSide): Outc
   if (isSame && unseen.length > 0 && link?.id === record.id && link.registry !== version.digest) {
     notes.push(`The record has changed, and may hold a newer ${unseen.join(', ')} than the file, which keeps its own.`);
   }
+  const written = conceal(seen);
   return {
     name,
     action: isSame ? (stale.length > 0 ? 'held' : 'unchanged') : 'pulled',
@@ -218,10 +219,10 @@ function pull(planned: PlannedEntry, record: SyncedRecord, side: FileSide): Outc
     link: {
       name,
       id: record.id,
-      disk: side.digestOf(seen),
+      disk: side.table.digestOf(written),
       registry: version.digest,
       written: isSame ? link?.written : true,
-      secrets: secretDigestsOf(seen, side),
+      secrets: unlessEmpty(side.table.digestsOf(written.secrets)),
       sent: link?.disk === disk?.digest ? link?.sent : undefined,
       isStale: stale.length > 0 || undefined,
     },

@@ -4,7 +4,7 @@ import { DIALECTS } from '../../configs/dialects/index.ts';
 import { meaningOf } from '../../configs/entry.ts';
 import { asSeenBy } from '../../configs/write-entry.ts';
 import { withRealValues } from '../../secrets/carry-over.ts';
-import { labelsOf, reveal } from '../../secrets/conceal.ts';
+import { labelsOf, reveal, type Secrets } from '../../secrets/conceal.ts';
 import { type Decision, decide, type SyncPolicy } from '../../sync/plan.ts';
 import { exportedRecord } from '../exports.ts';
 import type { Link } from '../links.ts';
@@ -30,7 +30,7 @@ export interface ConfigPolicy extends SyncPolicy {
 export interface Subject {
   name: string;
   client: ConfigClient;
-  disk?: { entry: ServerEntry; digest: string };
+  disk?: { entry: ServerEntry; secrets: Secrets; digest: string };
   /** Best first. */
   records: SyncedRecord[];
   link?: Link;

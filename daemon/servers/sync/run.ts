@@ -1,10 +1,9 @@
 import { chmod } from 'node:fs/promises';
 import { SkillgestureError } from '../../../protocol/errors.ts';
 import type { ConfigReport } from '../../../protocol/methods/servers.ts';
-import type { ServerEntry } from '../../../protocol/server-entry.ts';
 import { type ConfigFile, type ConfigLocation, editConfig } from '../../configs/config-file.ts';
 import { wasUnpacked } from '../../configs/text-file.ts';
-import { conceal, type Secrets } from '../../secrets/conceal.ts';
+import { conceal } from '../../secrets/conceal.ts';
 import type { Turns } from '../../sync/turns.ts';
 import { groupByName, Placeholders } from '../exports.ts';
 import type { Link, Links } from '../links.ts';
@@ -104,7 +103,7 @@ export async function planFile(
 ): Promise<Outcome[]> {
   const { entries, refused, switches } = config.servers(job.project);
   const { revealSecrets = false, project } = job;
-  const concealed = new Map(await mapInTurns([...entries], ([name, entry]) => [name, conceal(entry)] as const));
+  const concealed = new Map(await mapInTurns(entries, ([name, entry]) => [name, conceal(entry)] as const));
   // Real values in the file can only be compared with real values.
   const holdsSecrets = [...concealed.values()].some(({ secrets }) => Object.keys(secrets).length > 0);
   const snapshot = await job.registry('servers.snapshot', { reveal_secrets: revealSecrets || holdsSecrets });
@@ -115,7 +114,6 @@ export async function planFile(
 
   // A file that holds nothing was wiped or is being saved. That deletes nothing.
   const policy = entries.size === 0 ? { ...job.policy, prune: false } : job.policy;
-  const digestOf = (entry: ServerEntry): string => table.digestOf(conceal(entry));
   const ambient = snapshot.records.filter((record) => record.file === config.file.target);
   const approvedInFile = new Map(ambient.map(({ name, approved }) => [name, approved?.digest]));
   const side = {
@@ -123,8 +121,7 @@ export async function planFile(
     project,
     policy,
     revealSecrets,
-    digestOf,
-    digestsOf: (secrets: Secrets) => table.digestsOf(secrets),
+    table,
     isVouchedFor: (name: string, digest: string) =>
       (policy.vouches !== 'none' && !arrived.has(name)) || approvedInFile.get(name) === digest,
     placeholders: new Placeholders(records),
@@ -143,7 +140,7 @@ export async function planFile(
     }
     if (problem) return failed(`Line ${problem.line}: ${problem.message}`);
     try {
-      const disk = entry && parts && { entry, digest: table.digestOf(parts) };
+      const disk = entry && parts && { entry, secrets: parts.secrets, digest: table.digestOf(parts) };
       const subject = { name, client: config.client, disk, link, records: recordsByName.get(name) ?? [] };
       const planned = planEntry(subject, policy);
       const outcome = settle(planned, side);

@@ -1,7 +1,8 @@
 import type { SyncedRecord } from '../../../protocol/methods/server-registry.ts';
 import type { ServerEntry } from '../../../protocol/server-entry.ts';
-import { conceal, fill, labelsOf, MASK, placeholder, type Secrets } from '../../secrets/conceal.ts';
+import { conceal, fill, labelsOf, MASK, placeholder } from '../../secrets/conceal.ts';
 import type { Link } from '../links.ts';
+import type { ServerTable } from '../records.ts';
 
 export interface Outgoing {
   entry: ServerEntry;
@@ -16,14 +17,14 @@ interface Push {
   /** The record to update and the link to it, unless the file's entry is to go whole. */
   base?: { record: SyncedRecord; link: Link };
   plain?: string[];
-  digestsOf(secrets: Secrets): Record<string, string>;
+  table: Pick<ServerTable, 'digestsOf'>;
 }
 
 /**
  * The entry to push. A secret that the file has not changed since the last agreement is no part of the change, and
  * the record may hold a newer one, so it is left to the record.
  */
-export function withoutUnchangedSecrets({ entry, base, plain, digestsOf }: Push): Outgoing {
+export function withoutUnchangedSecrets({ entry, base, plain, table }: Push): Outgoing {
   const { template, secrets } = conceal(entry, plain);
   const labels = Object.keys(secrets).filter((label) => secrets[label] !== MASK);
   if (!base || base.record.latest.error) return { entry, sent: labels, withheld: [] };
@@ -32,7 +33,7 @@ export function withoutUnchangedSecrets({ entry, base, plain, digestsOf }: Push)
   const { latest } = record;
   const stored = labelsOf(latest.template);
   const confirmed = link.sent?.registry === latest.digest ? link.sent.labels : [];
-  const digests = digestsOf(secrets);
+  const digests = table.digestsOf(secrets);
   const standIns = new Map<string, string>();
   for (const label of labels) {
     if (latest.secrets?.[label] === secrets[label]) continue;
