@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { addCommand, addGroup, remoteOption, workspaceOption } from '../command.ts';
 import { shellWord } from '../doctor/finding.ts';
-import { plural, table } from '../terminal.ts';
+import { paint, plural, table } from '../terminal.ts';
 
 export function addPlaceCommands(program: Command): void {
   addGroup(program, 'workspace', 'Name and share workspaces', addWorkspaceCommands);
@@ -80,7 +80,10 @@ function addWorkspaceCommands(workspace: Command): void {
       });
       return {
         data: result,
-        text: () => [`${result.workspace} is shared with ${result.sharedWith.join(', ') || 'no other workspace'}.`],
+        text: () => [
+          `${result.workspace} is shared with ${result.sharedWith.join(', ') || 'no other workspace'}.`,
+          ...(result.warnings ?? []).map((warning) => `${paint('yellow', 'warning')}: ${warning}`),
+        ],
       };
     },
   });

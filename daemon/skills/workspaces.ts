@@ -6,6 +6,7 @@ import type { Library } from '../library.ts';
 import { findCheckout, pathKey } from '../registry/checkout.ts';
 import { distinctSorted } from '../registry/sessions.ts';
 import { GLOBAL } from '../store/records.ts';
+import { TeamTable } from '../team/table.ts';
 
 export function listWorkspaces({ places, skills }: Library, caller: Caller): Result<'workspace.list'> {
   const own = places.viewpoint(caller).places[0].workspaces;
@@ -52,11 +53,23 @@ export async function linkWorkspace(
   };
 }
 
-export function shareWorkspace(
-  { places }: Library,
+/** Those of the names that no skill, link or token has, and that are not of the caller's folder. */
+function unknownWorkspaces({ places, skills, store }: Library, caller: Caller, names: string[]): string[] {
+  const known = new Set([
+    ...places.viewpoint({ ...caller, workspace: undefined }).places[0].workspaces,
+    ...Array.from(skills.shelves(), ({ workspace }) => workspace),
+    ...places.links.getRange().map(({ value }) => value.workspace),
+    ...new TeamTable(store).all('token').flatMap(({ value }) => value.workspaces),
+  ]);
+  return names.filter((name) => !known.has(name));
+}
+
+export async function shareWorkspace(
+  library: Library,
   caller: Caller,
   args: Args<'workspace.share'>,
 ): Promise<Result<'workspace.share'>> {
+  const { places } = library;
   const owners = args.from ? [args.from] : places.viewpoint(caller).places[0].workspaces;
   const [workspace = ''] = owners;
   if (!caller.local && workspace !== caller.workspace) {
@@ -65,13 +78,22 @@ export function shareWorkspace(
   }
   if (owners.includes(args.with))
     throw new SkillgestureError('INVALID_INPUT', `${args.with} is this workspace. Name another one to share it with.`);
+  const warnings = (args.revoke ? [] : unknownWorkspaces(library, caller, [workspace, args.with])).map(
+    (name) =>
+      `No skill, link or token has the workspace ${name} so far. If it is mistyped, repeat this with --revoke; \`skillgesture workspace list\` shows the names.`,
+  );
   return places.write(() => {
-    const others = (places.shares.get(args.with) ?? []).filter((owner) => !owners.includes(owner));
+    const before = places.shares.get(args.with) ?? [];
+    const others = before.filter((owner) => !owners.includes(owner));
+    if (args.revoke && others.length === before.length) {
+      warnings.push(`${workspace} was not shared with ${args.with}, so nothing was revoked.`);
+    }
     const visible = distinctSorted(args.revoke ? others : [...others, ...owners]);
     if (visible.length > 0) places.shares.putSync(args.with, visible);
     else places.shares.removeSync(args.with);
     return {
       workspace,
+      warnings,
       sharedWith: [...places.shares.getRange()].filter(({ value }) => value.includes(workspace)).map(({ key }) => key),
     };
   });

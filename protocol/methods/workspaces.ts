@@ -25,5 +25,10 @@ export const workspaceMethods = {
 
   'workspace.share': method('admin', () =>
     z.strictObject({ from: workspaceName.optional(), with: workspaceName, revoke: z.boolean().optional() }),
-  ).returns<{ workspace: string; sharedWith: string[] }>(),
+  ).returns<{
+    workspace: string;
+    sharedWith: string[];
+    /** Why a name may have been mistyped. Sharing with a workspace before its first use is allowed. */
+    warnings?: string[];
+  }>(),
 };
