@@ -13,14 +13,21 @@ export interface StoreCheck {
   damage: string[];
 }
 
+interface CheckOptions {
+  copyTo?: string;
+  /** Whose cache of compiled code the process starts from. */
+  home?: string;
+  signal?: AbortSignal;
+}
+
 /**
  * Reads a whole store, or with `copyTo` makes a consistent copy and reads that. It takes a process of its own,
  * because LMDB trusts its pages: a missing or mangled one kills whoever reads it.
  */
-export function checkStore(path: string, options: { copyTo?: string; signal?: AbortSignal } = {}): Promise<StoreCheck> {
-  const { copyTo, signal } = options;
+export function checkStore(path: string, options: CheckOptions = {}): Promise<StoreCheck> {
+  const { copyTo, home, signal } = options;
   const { node, script } = ownInstall();
-  const args = [script, '--check', path, ...(copyTo ? ['--copy-to', copyTo] : [])];
+  const args = [script, '--check', path, ...(copyTo ? ['--copy-to', copyTo] : []), ...(home ? ['--home', home] : [])];
   return new Promise((resolve, reject) => {
     execFile(node, args, { signal, maxBuffer: 2 ** 28 }, (failure, stdout) => {
       const outcome = parseJson(stdout) as StoreCheck | WireError | undefined;

@@ -16,8 +16,11 @@ const COLOURS = { ok: 'green', warning: 'yellow', error: 'red' } as const;
 export async function runDoctor(home: string, call: Call): Promise<Report> {
   // The home comes first: a daemon that starts would mend its mode before it was seen.
   const onDisk = [...checkHome(home), ...(await checkService(home))];
-  const live = await checkDaemon(home, call);
-  const findings = [...onDisk, ...(await checkStoredContent(home)), ...live].map((found) => forHome(home, found));
+  // A daemon that starts may make the store, or put a restored one in its place.
+  const status = call('daemon.status', {});
+  await status.catch(() => {});
+  const [stored, live] = await Promise.all([checkStoredContent(home), checkDaemon(home, call, status)]);
+  const findings = [...onDisk, ...stored, ...live].map((found) => forHome(home, found));
   const count = (level: Finding['level']): number => findings.filter((found) => found.level === level).length;
   const [errors, warnings] = [count('error'), count('warning')];
   return {
@@ -39,11 +42,11 @@ function forHome(home: string, found: Finding): Finding {
   return { ...found, mend: found.mend.replace(/(?<=`skillgesture [^`]*)`/g, () => ` --home ${shellWord(home)}\``) };
 }
 
-async function checkDaemon(home: string, call: Call): Promise<Finding[]> {
+async function checkDaemon(home: string, call: Call, asked: Promise<Status>): Promise<Finding[]> {
   const { ok, error } = about('socket');
   let status: Status;
   try {
-    status = await call('daemon.status', {});
+    status = await asked;
   } catch (failure) {
     const mend = 'Mend what is listed above, or see `skillgesture logs`. Keys, watches and clients were not checked.';
     return [error(messageOf(failure), mend)];

@@ -41,7 +41,7 @@ export async function checkStoredContent(home: string): Promise<Finding[]> {
   const { ok, error } = about('store');
   if (!existsSync(homePath(home, 'store'))) return [];
   try {
-    const { skills, servers, files, damage } = await checkStore(homePath(home, 'store'));
+    const { skills, servers, files, damage } = await checkStore(homePath(home, 'store'), { home });
     if (damage.length > 0) {
       const more = damage.length > LISTED_DAMAGE ? `; and ${damage.length - LISTED_DAMAGE} more` : '';
       const mend = `${restoreAdvice(home)} To keep later changes, first copy them out with \`skillgesture skills pull\`.`;

@@ -47,7 +47,7 @@ async function writeThroughScratch(home: string, file: string, { withKey, signal
   try {
     const note: BackupNote = { version: BUILD.version, createdAt: new Date().toISOString() };
     const copy = join(scratch, HOME_FILES.store);
-    const check = await checkStore(homePath(home, 'store'), { copyTo: copy, signal });
+    const check = await checkStore(homePath(home, 'store'), { copyTo: copy, home, signal });
     if (check.damage.length > 0 && existsSync(file)) {
       const message = `The library is damaged (${check.damage[0]}), so ${file} was kept as it is. Name a new file, and run \`skillgesture doctor\`.`;
       throw new SkillgestureError('STORE_CORRUPT', message);
