@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { PROFILES } from '../../protocol/hello.ts';
-import { homePath } from '../../protocol/home.ts';
+import { homePath, userHome } from '../../protocol/home.ts';
 import { formatBytes } from '../../protocol/limits.ts';
 import { MANAGERS } from '../../protocol/service.ts';
 import type { StoreCheck } from '../../protocol/store-check.ts';
@@ -46,7 +46,8 @@ export function addMaintenanceCommands(program: Command, programFor: (args: stri
       const { SCRIPTS } = await import('../completion/scripts.ts');
       if (!Object.hasOwn(SCRIPTS, shell)) throw new InvalidArgumentError('The shells are bash, zsh and fish.');
       if (words.length === 0) return { data: { shell, script: SCRIPTS[shell] }, text: () => [SCRIPTS[shell]] };
-      const candidates = await (await import('../completion/candidates.ts')).complete(programFor, words);
+      const { complete, unquoted } = await import('../completion/candidates.ts');
+      const candidates = await complete(programFor, shell === 'bash' ? words.map(unquoted) : words);
       return { data: { candidates }, text: () => candidates };
     },
   });
@@ -78,6 +79,12 @@ function addServiceCommands(service: Command): void {
   }
 }
 
+/** A `~` that was quoted, as in a crontab or a script, would otherwise become a folder of that name. */
+function backupPath(file: string): string {
+  if (file === '' || file === '-') throw new InvalidArgumentError('Name a file. A backup cannot go through a pipe.');
+  return resolve(file.replace(/^~(?=\/|$)/, userHome));
+}
+
 function addBackupCommands(program: Command): void {
   const contents = ({ skills, servers }: StoreCheck): string =>
     `${plural(skills, 'skill')} and ${plural(servers, 'MCP server')}`;
@@ -90,7 +97,9 @@ function addBackupCommands(program: Command): void {
     example: 'backup ~/skills.tar.gz',
     options: [new Option('--with-key', 'include the key file, with which anyone can read the secrets')],
     async run({ home, call, args: [file = ''], options }) {
-      const backup = await call('backup.create', { file, withKey: options.withKey });
+      if (file.endsWith('/'))
+        throw new InvalidArgumentError(`${file} is a folder. Name a file, such as ${file}skills.tar.gz.`);
+      const backup = await call('backup.create', { file: backupPath(file), withKey: options.withKey });
       const aboutKey = {
         included: 'It holds the key file, so whoever has it can read the secrets.',
         'left out': `It does not hold the key file, so its secrets are unreadable without ${homePath(home, 'key')}. --with-key includes that.`,
@@ -115,7 +124,7 @@ function addBackupCommands(program: Command): void {
     options: [new Option('--force', 'restore a backup even though some of its files are damaged')],
     async run({ home, args: [file = ''], options }) {
       const { restoreBackup } = await import('../restore.ts');
-      const restored = await restoreBackup(home, resolve(file), Boolean(options.force));
+      const restored = await restoreBackup(home, backupPath(file), Boolean(options.force));
       const withoutKey = `The backup holds no key file, so its entries are whole but for their secrets. Copy that key to ${homePath(home, 'key')}; or delete ${homePath(home, 'keyId')} and enter the secrets again.`;
       return {
         data: restored,

@@ -9,11 +9,13 @@ import { SCRIPTS } from './scripts.ts';
 const DESCRIPTION_CHARS = 70;
 
 type Candidate = [value: string, description?: string];
+type Source = (call: Call) => Promise<Candidate[]>;
 
 /** What the words before the cursor have said. */
 interface Position {
   command: Command;
   operands: number;
+  /** By option. A flag's is empty. */
   values: Record<string, string>;
   /** The option whose value the cursor is on. */
   awaited?: Option;
@@ -38,6 +40,11 @@ function isBareWord(value: string): boolean {
   return /^[\w@/.-]+$/.test(value) || /^[\p{L}\p{M}\p{N}@/._-]+$/u.test(value);
 }
 
+/** bash hands words over as they were typed. */
+export function unquoted(word: string): string {
+  return word.replace(/\\(.)|'([^']*)'?|"([^"]*)"?/gs, '$1$2$3');
+}
+
 function optionsOf(command: Command): Option[] {
   return [...command.options, ...(command.parent ? optionsOf(command.parent) : [])];
 }
@@ -50,9 +57,9 @@ function walk(program: Command, words: string[]): Position {
     position.awaited = undefined;
     if (awaited) position.values[awaited.name()] = word;
     else if (word.startsWith('-')) {
-      position.awaited = optionsOf(command).find(
-        ({ long, short, required }) => required && [long, short].includes(word),
-      );
+      const option = optionsOf(command).find(({ long, short }) => [long, short].includes(word));
+      if (option?.required) position.awaited = option;
+      else if (option) position.values[option.name()] = '';
     } else if (subcommand) position.command = subcommand;
     else position.operands++;
   }
@@ -62,7 +69,8 @@ function walk(program: Command, words: string[]): Position {
 async function candidatesAt(position: Position, current: string): Promise<Candidate[]> {
   const { command, operands, awaited } = position;
   const plain = (values: readonly string[] = []): Candidate[] => values.map((value) => [value]);
-  if (awaited) return awaited.name() === 'workspace' ? ask(position, workspaces) : plain(awaited.argChoices);
+  if (awaited?.name() === 'client') return plain(CONFIG_CLIENTS);
+  if (awaited) return awaited.argChoices ? plain(awaited.argChoices) : ask(position, BY_NAME[awaited.name()]);
   if (current.startsWith('-')) {
     const options = optionsOf(command).filter((option) => !option.hidden);
     return [...options.map(({ long = '', description }): Candidate => [long, description]), ['--help', 'show help']];
@@ -73,21 +81,28 @@ async function candidatesAt(position: Position, current: string): Promise<Candid
   const argument = (command.registeredArguments[operands] ?? (last?.variadic ? last : undefined))?.name() ?? '';
   if (argument === 'shell') return plain(Object.keys(SCRIPTS));
   if (argument === 'clients') return plain(CONFIG_CLIENTS);
-  if (!/^(names?|skills?)$/.test(argument) || ['new', 'add'].includes(command.name())) return [];
-  const source = SOURCES[command.parent?.name() ?? ''];
-  return source ? ask(position, (call) => source(call, current)) : [];
+  if (!/^(names?|skills?)$/.test(argument)) return ask(position, BY_NAME[argument]);
+  // With the flag `--group`, the name is that of a group.
+  if (['new', 'add'].includes(command.name()) || position.values.group === '') return [];
+  const source = BY_PARENT[command.parent?.name() ?? ''];
+  return ask(position, source && ((call) => source(call, current)));
 }
 
-const SOURCES: Record<string, (call: Call, current: string) => Promise<Candidate[]>> = {
+/** For an option or argument whose own name says what it takes. */
+const BY_NAME: Record<string, Source> = { workspace: workspaces, with: workspaces, other: workspaces, remote: remotes };
+
+/** For a `<name>`, by the command's group. */
+const BY_PARENT: Record<string, (call: Call, current: string) => Promise<Candidate[]>> = {
   skills,
   mcp: servers,
   workspace: workspaces,
+  remote: remotes,
 };
 
 /** Pressing Tab never makes a home, and never waits for a team server. */
-async function ask({ values }: Position, source: (call: Call) => Promise<Candidate[]>): Promise<Candidate[]> {
+async function ask({ values }: Position, source: Source | undefined): Promise<Candidate[]> {
   const home = resolveHome(values.home);
-  if (values.remote || !existsSync(homePath(home, 'store'))) return [];
+  if (!source || values.remote || !existsSync(homePath(home, 'store'))) return [];
   const connection = await connectOrStart(home, { channel: 'control', workspace: values.workspace });
   return source(controlClient(connection)).finally(() => connection.socket.unref());
 }
@@ -98,6 +113,10 @@ async function skills(call: Call, prefix: string): Promise<Candidate[]> {
 
 async function workspaces(call: Call): Promise<Candidate[]> {
   return (await call('workspace.list', {})).workspaces.map(({ name }) => [name]);
+}
+
+async function remotes(call: Call): Promise<Candidate[]> {
+  return (await call('remote.list', {})).remotes.map(({ name, url }) => [name, url]);
 }
 
 async function servers(call: Call): Promise<Candidate[]> {

@@ -7,7 +7,7 @@ import { InvalidArgumentError } from 'commander';
 import { toClientName } from '../../protocol/clients.ts';
 import { connectOrStart } from '../../protocol/connect.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import { homePath } from '../../protocol/home.ts';
+import { defaultHome, homePath } from '../../protocol/home.ts';
 import { installedService } from '../../protocol/launch.ts';
 import type { RegistrationChange } from '../../protocol/methods/maintenance.ts';
 import { CONFIG_CLIENTS, type ConfigClient } from '../../protocol/server-entry.ts';
@@ -46,7 +46,7 @@ interface Choices {
 export async function runSetup(invocation: Invocation<SetupOptions>): Promise<Report> {
   const { home, options, json } = invocation;
   const { yes, dryRun = false, remove, profile } = options;
-  const named = readClientNames(invocation.args);
+  const named = readClientNames(invocation.args, home);
   if (!yes && !dryRun && (json || !process.stdin.isTTY || !process.stdout.isTTY)) {
     throw new InvalidArgumentError('There is no terminal to ask on. Add --yes, or --dry-run to see what it would do.');
   }
@@ -56,8 +56,8 @@ export async function runSetup(invocation: Invocation<SetupOptions>): Promise<Re
     const request = { clients: choices.clients, node, shim, home, profile, remove, dryRun };
     return { ...choices, ...(await call('setup.apply', request)) };
   };
-  const mustLeaveNoHome = (dryRun || remove) && !existsSync(homePath(home, 'store'));
-  const outcome = await (mustLeaveNoHome ? withScratchDaemon(changeClients) : changeClients(invocation.call));
+  const usesScratch = (dryRun || remove) && !(await hasWorkingLibrary(invocation));
+  const outcome = await (usesScratch ? withScratchDaemon(changeClients) : changeClients(invocation.call));
   const { changes, notes, model } = outcome;
 
   const failures: string[] = [];
@@ -88,12 +88,13 @@ export async function runSetup(invocation: Invocation<SetupOptions>): Promise<Re
   };
 }
 
-function readClientNames(spellings: string[]): ConfigClient[] {
+function readClientNames(spellings: string[], home: string): ConfigClient[] {
   const names = spellings.map((spelling) => {
-    const name = CONFIG_CLIENTS.find((client) => client === toClientName(spelling));
+    const name = CONFIG_CLIENTS.find((client) => client === toClientName(spelling.replace(' ', '-')));
     if (name) return name;
     const { node, shim } = installation();
-    const advice = `Any other client takes this as a stdio server: ${JSON.stringify({ command: node, args: [shim] })}`;
+    const args = home === defaultHome() ? [shim] : [shim, '--home', home];
+    const advice = `Any other client takes this as a stdio server: ${JSON.stringify({ command: node, args })}`;
     throw new InvalidArgumentError(`Setup knows ${CONFIG_CLIENTS.join(', ')}, but not "${spelling}". ${advice}`);
   });
   return [...new Set(names)];
@@ -139,7 +140,15 @@ async function hasModel(call: Call): Promise<boolean> {
   return (await call('daemon.status', {})).settings.search !== 'lexical';
 }
 
-/** Configs are read by a daemon, and neither a dry run nor a removal may leave a new home behind. */
+async function hasWorkingLibrary({ home, call }: Invocation<SetupOptions>): Promise<boolean> {
+  if (!existsSync(homePath(home, 'store'))) return false;
+  return call('setup.list', {}).then(
+    () => true,
+    () => false,
+  );
+}
+
+/** Configs are read by a daemon. Neither a dry run nor a removal may leave a new home behind, or need a sound store. */
 async function withScratchDaemon<Outcome>(work: (call: Call) => Promise<Outcome>): Promise<Outcome> {
   const scratch = mkdtempSync(join(tmpdir(), 'skillgesture-'));
   try {

@@ -1,4 +1,4 @@
-import { createWriteStream, existsSync, statSync } from 'node:fs';
+import { createWriteStream, existsSync, realpathSync, statSync } from 'node:fs';
 import { mkdir, mkdtemp, open, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -27,6 +27,10 @@ export async function writeBackup(home: string, file: string, options: Options):
       // `mktemp` leaves an empty file, which holds nothing to lose.
       if (statSync(target).size > 0 || !statSync(target).isFile())
         throw new SkillgestureError('INVALID_INPUT', message);
+    }
+    const realHome = realpathSync.native(home);
+    if (Object.values(HOME_FILES).some((name) => target === join(realHome, name))) {
+      throw new SkillgestureError('INVALID_INPUT', `Skillgesture needs ${file} for itself. Name another file.`);
     }
     await mkdir(dirname(target), { recursive: true, mode: 0o700 });
     return { ...(await writeThroughScratch(home, target, options)), file };

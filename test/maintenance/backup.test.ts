@@ -135,6 +135,17 @@ describe('backup and restore', () => {
     expect(readFileSync(join(box.project, 'notes.txt'), 'utf8')).toBe('mine');
   });
 
+  test('a name that cannot be meant makes no file, and a quoted ~ is the home directory', async () => {
+    const box = sandbox();
+    for (const name of ['', '-', 'new/']) expect((await box.run(['backup', name])).code).toBe(2);
+    for (const name of ['secret.key', 'restore', 'service.json']) {
+      expect((await box.run(['backup', join(box.home, name)])).stderr).toContain('for itself');
+    }
+    expect((await box.cli(['backup', '~/b.tar.gz'])).file).toBe(join(box.userHome, 'b.tar.gz'));
+    await box.cli(['restore', '~/b.tar.gz']);
+    expect(readdirSync(box.project)).toEqual([]);
+  });
+
   test('a file that is no sound backup is refused, and the library stays', async () => {
     const box = sandbox();
     await pushSkills(box, 'kept');

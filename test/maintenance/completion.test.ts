@@ -71,6 +71,21 @@ test('completing makes no home, and follows --home', async () => {
   expect((await box.run(['completion', 'csh'])).code).toBe(2);
 });
 
+test('workspaces and clients complete wherever they are named, and bash words are unquoted', async () => {
+  const box = sandbox({ homeName: 'my home' });
+  await box.cli(['skills', 'push', box.folder('a', { 'SKILL.md': 'Only here.' }), '--workspace', 'ws-x']);
+  const offered = async (...words) =>
+    (await box.run(['completion', 'bash', '--', 'skillgesture', ...words])).stdout.match(/^[^\t\n]+/gm) ?? [];
+  for (const before of [[], ['other'], ['--with']]) {
+    expect(await offered('workspace', 'share', ...before, 'ws')).toEqual(['ws-x']);
+  }
+  expect(await offered('mcp', 'push', '--client', 'cu')).toEqual(['cursor']);
+  for (const home of [`"${box.home}"`, `'${box.home}'`, box.home.replaceAll(' ', '\\ ')]) {
+    expect(await offered('skills', 'enable', '--home', home, '--workspace', '"ws-x"', '')).toEqual(['a']);
+  }
+  expect(await offered('skills', 'enable', '--workspace', 'ws-x', '--group', '')).toEqual([]);
+});
+
 test('of very many matches, those offered have no more in common than all do', async () => {
   const box = sandbox();
   const names = [...Array.from({ length: 260 }, (_, at) => `team-a-${1000 + at}`), 'team-b', 'tool', 'zé'];

@@ -31,6 +31,22 @@ function machine(files = CONFIGS, options = {}) {
 describe('setup', () => {
   const all = (action) => ({ 'claude-code': action, codex: action, opencode: action });
 
+  test('--remove works when the store is damaged, and leaves it alone', async () => {
+    const { box, read, actions } = machine();
+    await actions('--yes');
+    await box.cli(['stop']);
+    writeFileSync(join(box.home, 'store.mdb'), 'garbage');
+    expect(await actions('--remove', '--yes')).toEqual(all('removed'));
+    expect(read('.claude.json')).toBe(CONFIGS['.claude.json']);
+    expect(readFileSync(join(box.home, 'store.mdb'), 'utf8')).toBe('garbage');
+  });
+
+  test("a client's title names it, and the entry to paste for another leads to this home", async () => {
+    const { box, actions } = machine(CONFIGS, { homeName: 'elsewhere' });
+    expect(await actions('Claude Code', 'VS Code', '--dry-run')).toEqual({ 'claude-code': 'added', vscode: 'added' });
+    expect((await box.run(['setup', 'zed'])).stderr).toContain(JSON.stringify([SHIM, '--home', box.home]));
+  });
+
   test('registers the clients found, changes nothing the second time, and --remove gives the files back', async () => {
     const { box, read, actions, claudeEntry } = machine();
     expect(await actions('--yes')).toEqual(all('added'));
