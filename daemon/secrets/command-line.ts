@@ -1,5 +1,6 @@
 import { type Finding, shifted } from './in-text.ts';
 import {
+  ALWAYS_A_PROGRAM,
   CONVENTIONS,
   type Convention,
   DATABASE,
@@ -82,11 +83,12 @@ function stagesOf(words: string[]): Stage[] {
     if (!TAKES_A_NAME.test(before) && !/^(-|\w+=|\w+:\/\/)/.test(word)) {
       const name = programName(word);
       const conventions = CONVENTIONS.filter(({ programs }) => programs.test(name));
-      if (stage.isLauncher ? !LAUNCHER_VERB.test(word) : before === '--' || name === 'sshpass') {
+      const startsAnother = before === '--' || (ALWAYS_A_PROGRAM.test(name) && !before.startsWith('-'));
+      if (stage.isLauncher ? !LAUNCHER_VERB.test(word) : startsAnother) {
         stage = { program: word, isLauncher: LAUNCHER.test(name), conventions };
       } else if (conventions.length > 0) {
         // As in `docker exec db mysql`. The word may also be a database's name, so the earlier conventions stay.
-        stage.conventions = [...new Set([...stage.conventions, ...conventions])];
+        stage = { ...stage, conventions: [...new Set([...stage.conventions, ...conventions])] };
       }
     }
     stage.hasLogin ||= USER_FLAG.test(word);

@@ -34,6 +34,8 @@ export const CONVENTIONS: Convention[] = [
 /** Programs that run another. Their own `-p` is a package, a port or a project, which whoever approves has to see. */
 export const LAUNCHER =
   /^(npx|npm|pnpm|pnpx|yarn|bunx?|deno|node|tsx|uvx?|pipx|python[\d.]*|conda|cargo|dotnet|nix-shell|docker(-compose)?|podman|nerdctl|kubectl|ssh|sshpass|sudo|env|exec|wsl|mkdir)$/;
+/** Launchers whose names no database or folder has, so that they are known behind a wrapper such as `cmd /c`. */
+export const ALWAYS_A_PROGRAM = /^(npx|pnpx|bunx|uvx|pipx|sshpass)$/;
 export const LAUNCHER_VERB = /^(run|dlx|x|tool|compose|container)$/;
 
 /** What follows one of these is its value, and so not the program, even if a container or a host is called `mysql`. */

@@ -1,6 +1,10 @@
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { conceal } from '../../daemon/secrets/conceal.ts';
+import { Vault } from '../../daemon/secrets/vault.ts';
+import { ServerTable } from '../../daemon/servers/records.ts';
+import { Store } from '../../daemon/store/store.ts';
 import { FIXTURE_SERVER, readServers, serverSandbox, writeServers } from './support.ts';
 
 const DB = {
@@ -186,4 +190,21 @@ test("a file's passwords stay with their own hosts when one argument goes", asyn
   await mcp(['add', 'db', '--', 'db', 'pg://u:second@two']);
   await mcp(['pull', '--output', file]);
   expect(readServers(file).db.args).toEqual(['pg://u:second@two']);
+});
+
+test('pushing again encrypts a password that was stored unrecognised', async () => {
+  const { mcp, home, elsewhere, killDaemons, revealed } = serverSandbox();
+  const entry = { command: 'mysql', args: ['-pplanted'], env: { KEY: 'real-value' } };
+  writeServers(elsewhere('servers.json'), { db: entry });
+  await mcp(['push', elsewhere('servers.json')]);
+  await killDaemons('SIGTERM');
+  const store = await Store.open(home);
+  const table = new ServerTable(store, new Vault(home));
+  const [record] = [...table.all()];
+  const fields = { ...record.fields, ...table.seal(conceal({ ...entry, transport: 'stdio' }, ['PASSWORD'])) };
+  await store.write(() => table.put(record, fields, record));
+  await store.close();
+  expect((await mcp(['show', 'db'])).server.args).toEqual(['-pplanted']);
+  expect((await mcp(['push', elsewhere('servers.json')])).actions).toEqual({ db: 'pushed' });
+  expect([(await mcp(['show', 'db'])).server.args, (await revealed('db')).args]).toEqual([['-p***'], entry.args]);
 });
