@@ -2,7 +2,6 @@ import { SkillgestureError } from '../../protocol/errors.ts';
 import type { ServerView } from '../../protocol/methods/server-registry.ts';
 import { SERVER_SCOPES, type ServerEntry, type ServerScope } from '../../protocol/server-entry.ts';
 import { type Caller, requireRole } from '../caller.ts';
-import { compareKeys } from '../registry/order.ts';
 import type { CallerViewpoint } from '../registry/places.ts';
 import { GLOBAL_USER, type Ranked, rank, resolve, serverTier, shelvesOf } from '../registry/precedence.ts';
 import type { Switches } from '../registry/switches.ts';
@@ -53,13 +52,15 @@ export class Catalog {
   /** By name, and best first within a name. Not for use inside `Store.write`. */
   all(): readonly RankedServer[] {
     const { table, viewpoint, ambient } = this;
-    const key = JSON.stringify([viewpoint.user, viewpoint.places.map((place) => [place.checkout, place.workspaces])]);
-    const cached = table.listings.get(key);
-    if (cached?.ambient === ambient) return cached.ranked;
-    const stored = this.shelves().flatMap((shelf) => [...table.byName(shelf)].flat());
-    const ranked = resolve<ServerRecord>([...stored, ...ambient.records.values()], viewpoint, serverTier);
-    table.listings.set(key, { ambient, ranked });
-    return ranked.sort((a, b) => compareKeys(a.record.name, b.record.name));
+    return table.listings.of({
+      viewpoint,
+      ambient,
+      named: (name) => this.named(name),
+      unsorted: () => {
+        const stored = this.shelves().flatMap((shelf) => [...table.byName(shelf)].flat());
+        return resolve<ServerRecord>([...stored, ...ambient.records.values()], viewpoint, serverTier);
+      },
+    });
   }
 
   /** Best first. */

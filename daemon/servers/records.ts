@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import { SkillgestureError } from '../../protocol/errors.ts';
 import type { JsonObject, ServerEntry } from '../../protocol/server-entry.ts';
 import { type Caller, OWNER } from '../caller.ts';
@@ -6,15 +5,14 @@ import { meaningOf } from '../configs/entry.ts';
 import { mapValues } from '../configs/json-values.ts';
 import { hashBytes } from '../folders/files.ts';
 import { differingKeys } from '../registry/history.ts';
-import type { Ranked } from '../registry/precedence.ts';
 import { type Concealed, reveal, type Secrets } from '../secrets/conceal.ts';
 import type { Vault } from '../secrets/vault.ts';
 import type { CachedTable } from '../store/cached.ts';
 import { RecordTable, type Revision, type Slot } from '../store/records.ts';
 import type { Store } from '../store/store.ts';
+import { Listings } from './listings.ts';
 
 const REMEMBERED_APPROVALS = 100;
-const CACHED_LISTINGS = 16;
 
 export interface ServerFields {
   template: ServerEntry;
@@ -42,10 +40,7 @@ interface Approval {
 
 /** Stored servers with their secrets, and who has approved which version. */
 export class ServerTable extends RecordTable<ServerFields> {
-  /** All that a viewpoint sees, in order, and the ambient records that went into it. Any write to a record clears it. */
-  readonly listings = new LRUCache<string, { ambient: object; ranked: Ranked<ServerRecord>[] }>({
-    max: CACHED_LISTINGS,
-  });
+  readonly listings = new Listings<ServerRecord>();
   private readonly approvals: CachedTable<Approval, [id: string, user: string]>;
 
   constructor(
@@ -54,7 +49,7 @@ export class ServerTable extends RecordTable<ServerFields> {
   ) {
     super(store, 'mcp');
     this.approvals = store.cachedTable('mcp.approvals');
-    this.on('committed', () => this.listings.clear());
+    this.on('committed', ({ name }) => this.listings.noteChange(name));
   }
 
   liveAt(slot: Slot): ServerRecord | undefined {

@@ -147,5 +147,10 @@ test('a list shows each change to the store, the project file and the approvals 
   expect(await listed()).toEqual(['a one true', 'b two false']);
   await mcp(['remove', 'a']);
   expect(await listed()).toEqual(['b two false']);
+  await ok('mcp_servers_save', { name: 'b', command: 'three' });
+  expect(await listed()).toEqual(['b three false']);
+  const many = Array.from({ length: 150 }, (_, index) => [`s${index}`, { command: 'x' }]);
+  await ok('mcp_servers_import', { mcpServers: Object.fromEntries(many) });
+  expect((await ok('mcp_servers_list', {})).total_count).toBe(151);
   expect((await mcp(['list', '--workspace', 'other'], { cwd: '/' })).servers).toEqual([]);
 });
