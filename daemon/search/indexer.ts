@@ -17,21 +17,16 @@ import {
   skillKey,
   summaryOf,
 } from './documents.ts';
-import { SavedIndex } from './saved-index.ts';
+import { IndexFile } from './index-file.ts';
+import { SaveSchedule } from './save-schedule.ts';
 import { giveWay, type Steps } from './steps.ts';
 import { TextIndex } from './text-index.ts';
 import { hashText } from './words.ts';
 
-const SAVE_DELAY_MS = 1000;
-/** Fewer changes than this share of the index are quicker to redo at the next start than to save. */
-const UNSAVED_SHARE = 0.02;
-/** Unsaved documents and removed ones take memory, so past both of these a save no longer waits for a pause. */
-const MOST_UNSAVED = { changes: 500, share: 0.5 };
-
 /** Keeps the index in step with the store and with the ambient folders. A write only notes which skill it changed. */
 export class Indexer extends EventEmitter<{ changed: [] }> {
   index = new TextIndex();
-  private readonly file: SavedIndex;
+  private readonly file: IndexFile;
   private readonly written = new Set<string>();
   /** Whether every stored skill has been compared with the index, so that `written` is all that is left to do. */
   private compared = false;
@@ -41,19 +36,22 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
   private queue: Promise<unknown>;
   private lastUpdate: Promise<void> = Promise.resolve();
   private waiting = 0;
-  private unsaved = 0;
-  private saveTimer?: NodeJS.Timeout;
-  private saving?: Promise<void>;
+  private readonly saves = new SaveSchedule(() =>
+    this.save().catch((error: unknown) => {
+      if (!this.stopping.signal.aborted) this.library.log.warn({ err: error }, 'could not save the search index');
+    }),
+  );
   private readonly stopping = new AbortController();
 
   constructor(private readonly library: Library) {
     super();
-    this.file = new SavedIndex(library);
+    this.file = new IndexFile(library);
     library.skills.on('committed', ({ id }) => this.written.add(id));
     this.queue = this.file.load().then(({ index, isCurrent }) => {
       this.index = index;
       this.compared = isCurrent;
       for (const key of index.keys()) this.noteSubskill(key);
+      this.emit('changed');
     });
   }
 
@@ -70,7 +68,7 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
   /** The same as `catchUp`, but it gives way to requests for as long as no search is waiting. */
   update(roots: AmbientRoot[] = []): Promise<void> {
     const seen = roots.every((root) => this.rootsSeen.get(rootAudience(root)) === root.byName);
-    if (this.isCurrent && seen && this.index.saved.isIntact) return this.lastUpdate;
+    if (this.isCurrent && seen && this.index.units.isIntact) return this.lastUpdate;
     this.lastUpdate = this.enqueue(() => this.bringUpToDate(roots));
     return this.lastUpdate;
   }
@@ -86,8 +84,7 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
 
   async stop(): Promise<void> {
     this.stopping.abort();
-    clearTimeout(this.saveTimer);
-    await this.saving;
+    await this.saves.stop();
     await this.queue;
   }
 
@@ -109,12 +106,12 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
   }
 
   private async bringUpToDate(roots: AmbientRoot[]): Promise<void> {
-    if (!this.index.saved.isIntact) {
+    if (!this.index.units.isIntact) {
       this.compared = false;
       this.rootsSeen.clear();
       await this.replaceIndex(new TextIndex());
     }
-    const { unsaved: before, compared } = this;
+    const wasCompared = this.compared;
     try {
       await this.run(this.updateSteps(roots));
     } catch (error) {
@@ -123,21 +120,9 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
     }
     if (this.stopping.signal.aborted) return;
     this.emit('changed');
-    const { unsaved, index } = this;
-    // A save after a comparison spares the next start another.
-    if (compared ? unsaved === before || unsaved < UNSAVED_SHARE * index.size : index.size === 0) return;
-    if (this.saveTimer && unsaved > Math.max(MOST_UNSAVED.changes, MOST_UNSAVED.share * index.size)) return;
-    clearTimeout(this.saveTimer);
-    this.saveTimer = setTimeout(() => this.startSaving(), SAVE_DELAY_MS).unref();
-  }
-
-  private startSaving(): void {
-    const { signal } = this.stopping;
-    this.saving = Promise.resolve(this.saving)
-      .then(() => this.save())
-      .catch((error: unknown) => {
-        if (!signal.aborted) this.library.log.warn({ err: error }, 'could not save the search index');
-      });
+    // The save's receipt spares the next start the comparison.
+    if (!wasCompared && this.index.size > 0) this.saves.saveAfterPause();
+    else this.saves.consider(this.index.size);
   }
 
   /** Changes and searches go on during a save. The saved index then takes over, which frees the memory of this one. */
@@ -145,24 +130,25 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
     const { signal } = this.stopping;
     const snapshot = await this.enqueue(async () => {
       signal.throwIfAborted();
-      clearTimeout(this.saveTimer);
-      this.saveTimer = undefined;
       this.forgetMissingFolders();
-      this.unsaved = 0;
+      this.saves.reset();
       return this.file.snapshotOf(this.index, this.isCurrent);
     });
-    const saved = await this.file.save(snapshot, signal);
+    const saved = await this.file.save(snapshot, () => {
+      signal.throwIfAborted();
+      return this.saves.isFallingBehind ? pace() : giveWay();
+    });
     await this.enqueue(async () => {
       await this.run(saved.follow(snapshot.index, snapshot.documents));
-      if (signal.aborted || this.index !== snapshot.index) await saved.saved.close();
+      if (signal.aborted || this.index !== snapshot.index) await saved.units.close();
       else await this.replaceIndex(saved);
     });
   }
 
   private replaceIndex(index: TextIndex): Promise<void> {
-    const { saved } = this.index;
+    const { units } = this.index;
     this.index = index;
-    return saved.close();
+    return units.close();
   }
 
   private *updateSteps(roots: AmbientRoot[]): Steps {
@@ -221,13 +207,13 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
     const fingerprint = markdown === undefined ? 0 : document.fingerprint;
     const label = { ...document, fingerprint, gist: hashText(summaryOf(document.node)) };
     yield* this.index.put(label, searchText(document, markdown ?? ''));
-    this.unsaved++;
+    this.saves.noteChange();
   }
 
   private remove(key: string): void {
     if (this.index.numberOf(key) === undefined) return;
     this.index.remove(key);
-    this.unsaved++;
+    this.saves.noteChange();
   }
 
   private noteSubskill(key: string): void {

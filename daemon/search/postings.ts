@@ -96,7 +96,7 @@ export class Postings {
    * must keep the order, or is left out if that is negative or missing. So documents may be added meanwhile.
    */
   *save(numbers: Int32Array, out: UnitWriter): Steps<ArrayBufferView[]> {
-    const { next: end } = this.features;
+    const end = this.features.next;
     const copy = new Postings();
     yield* copy.reserve(end);
     for (let list = 1; list < end; list++) {

@@ -1,6 +1,6 @@
 import { type Bulk, inBatches, readCacheFile, writeCacheFile } from './cache-file.ts';
 import { Postings } from './postings.ts';
-import { giveWay, type Steps } from './steps.ts';
+import type { Pause, Steps } from './steps.ts';
 import { type IndexedDocument, TextIndex } from './text-index.ts';
 import { SavedUnits, UnitWriter } from './units.ts';
 
@@ -16,7 +16,7 @@ export interface Snapshot {
 
 type Frames = [{ id: string }, Bulk, ArrayBuffer, ArrayBuffer, ArrayBuffer, ...IndexedDocument[][]];
 
-function* framesOf({ id, index, documents }: Snapshot, signal?: AbortSignal): Generator<object> {
+function* framesOf({ id, index, documents }: Snapshot, pause: Pause): Generator<object> {
   const out = new UnitWriter();
   const kept: IndexedDocument[] = [];
   let directory: ArrayBufferView[] = [];
@@ -37,11 +37,10 @@ function* framesOf({ id, index, documents }: Snapshot, signal?: AbortSignal): Ge
   async function* pieces(): AsyncGenerator<Uint16Array> {
     for (const _ of writeUnits()) {
       if (out.isFull) yield out.take();
-      const pause = giveWay();
-      if (pause) await pause;
-      signal?.throwIfAborted();
+      const paused = pause();
+      if (paused) await paused;
     }
-    if (!index.saved.isIntact) throw new Error('The saved index was overwritten while it was in use');
+    if (!index.units.isIntact) throw new Error('The saved index was overwritten while it was in use');
     yield out.take();
   }
 
@@ -52,11 +51,11 @@ function* framesOf({ id, index, documents }: Snapshot, signal?: AbortSignal): Ge
 }
 
 /** Leaves out removed documents, and numbers the rest afresh. The index may change meanwhile. */
-export function saveSnapshot(path: string, stamp: string, snapshot: Snapshot, signal?: AbortSignal): Promise<void> {
-  return writeCacheFile(path, stamp, framesOf(snapshot, signal));
+export function saveSnapshot(path: string, stamp: string, snapshot: Snapshot, pause: Pause): Promise<void> {
+  return writeCacheFile(path, stamp, framesOf(snapshot, pause));
 }
 
-/** The index keeps the file open until its `saved` is closed. */
+/** The index keeps the file open until its `units` are closed. */
 export async function loadSnapshot(path: string, stamp: string): Promise<Omit<Snapshot, 'documents'> | undefined> {
   const frames = await readCacheFile(path, stamp);
   if (!frames) return undefined;

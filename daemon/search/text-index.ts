@@ -75,7 +75,7 @@ export class TextIndex {
     readonly postings = new Postings(),
     /** By number. A removed document leaves a gap, and its postings, which a saved copy is rid of. */
     readonly documents: (IndexedDocument | undefined)[] = [],
-    readonly saved = new SavedUnits(),
+    readonly units = new SavedUnits(),
   ) {
     for (const [number, document] of documents.entries()) if (document) this.numbers.set(document.key, number);
   }
@@ -100,7 +100,7 @@ export class TextIndex {
 
   /** An array that begins with the document's sequence, valid until the index is next read. */
   sequenceOf({ sequence, length }: IndexedDocument): Uint16Array {
-    return typeof sequence === 'number' ? this.saved.read(sequence, length) : sequence;
+    return typeof sequence === 'number' ? this.units.read(sequence, length) : sequence;
   }
 
   /** Adds a document, or replaces the one with its key. Searches see the old one until the last step. */

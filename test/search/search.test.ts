@@ -151,12 +151,12 @@ describe('the saved index', () => {
     return { box, agent, path };
   }
 
-  test('is used after a restart', async () => {
+  test('is taken on trust after a restart', async () => {
     const { box, path } = await saved();
     const { ino } = statSync(path);
-    await box.killDaemons();
+    await box.killDaemons('SIGTERM');
     expect(await refs(await box.agent(), 'walrus')).toEqual(['default/notes']);
-    // An index that had been built again would be saved again within this time.
+    // An index that had been built again, or compared with the store, would be saved again within this time.
     await new Promise((resolve) => setTimeout(resolve, 1500));
     expect(statSync(path).ino).toBe(ino);
   });

@@ -10,11 +10,11 @@ import { finish, hits, indexOf, put } from './library.ts';
 /** The index that takes over after a save, during which `meanwhile` changes the old one. */
 async function afterSaving(path, index, meanwhile = () => {}) {
   const documents = [...index.documents];
-  const saving = saveSnapshot(path, 'one build', { id: 'id', index, documents });
+  const saving = saveSnapshot(path, 'one build', { id: 'id', index, documents }, () => {});
   meanwhile();
   await saving;
   const loaded = (await loadSnapshot(path, 'one build')).index;
-  onTestFinished(() => loaded.saved.close());
+  onTestFinished(() => loaded.units.close());
   finish(loaded.follow(index, documents));
   return loaded;
 }

@@ -5,6 +5,7 @@ import { BUILD } from '../../protocol/build.ts';
 import { homePath } from '../../protocol/home.ts';
 import type { Library } from '../library.ts';
 import { loadSnapshot, type Snapshot, saveSnapshot } from './snapshot.ts';
+import type { Pause } from './steps.ts';
 import { TextIndex } from './text-index.ts';
 
 /** Another build may analyse text differently. */
@@ -26,7 +27,7 @@ interface LibrarySnapshot extends Snapshot {
 }
 
 /** The index's file in the home, and whether it can be taken on trust. */
-export class SavedIndex {
+export class IndexFile {
   private readonly path: string;
   private readonly receipts: Database<Receipt, string>;
   private commits = 0;
@@ -60,8 +61,8 @@ export class SavedIndex {
   }
 
   /** Gives the index as it was saved. */
-  async save(snapshot: LibrarySnapshot, signal: AbortSignal): Promise<TextIndex> {
-    await saveSnapshot(this.path, STAMP, snapshot, signal);
+  async save(snapshot: LibrarySnapshot, pause: Pause): Promise<TextIndex> {
+    await saveSnapshot(this.path, STAMP, snapshot, pause);
     if (snapshot.isCurrent()) {
       await this.library.store.write(() => {
         if (snapshot.isCurrent()) this.receipts.putSync(RECEIPT, { snapshot: snapshot.id, revision: this.revision });
@@ -69,7 +70,7 @@ export class SavedIndex {
     }
     const loaded = await loadSnapshot(this.path, STAMP);
     if (loaded?.id === snapshot.id) return loaded.index;
-    await loaded?.index.saved.close();
+    await loaded?.index.units.close();
     throw new Error(`${this.path} was deleted or replaced as soon as it was written`);
   }
 
