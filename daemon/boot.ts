@@ -9,6 +9,10 @@ const IDLE = 0.02;
 /** Under load V8 would keep tens of megabytes of garbage. Node's own modules load slower once a flag is set. */
 const LEAN_HEAP = '--semi-space-growth-factor=1 --heap-growing-percent=30';
 const DEFAULT_HEAP = '--semi-space-growth-factor=2 --heap-growing-percent=0';
+/** Node 20 has no middle tier, so its code stays slow for thousands of calls. Later releases lack this flag. */
+const [EAGER_OPTIMISER, DEFAULT_OPTIMISER] = process.versions.node.startsWith('20.')
+  ? ['--interrupt-budget=16000', '--interrupt-budget=67584']
+  : ['', ''];
 const LEAN_AFTER_MS = 200;
 
 const bundle = loadBundle('daemon');
@@ -19,9 +23,9 @@ function setFlags(flags: string): void {
 
 /** V8 accepts a cache only under the flags that it was made under, and the next start has the defaults. */
 function cacheCode(): void {
-  setFlags(DEFAULT_HEAP);
+  setFlags(`${DEFAULT_HEAP} ${DEFAULT_OPTIMISER}`);
   bundle.cacheCode();
-  setFlags(LEAN_HEAP);
+  setFlags(`${LEAN_HEAP} ${EAGER_OPTIMISER}`);
 }
 
 /** Making and flushing the cache holds up every agent for tens of milliseconds. */
@@ -36,5 +40,5 @@ process.once(AGENT_ARRIVED, () => {
   process.once('exit', cacheCode);
   cacheCodeWhenIdle();
 });
-setTimeout(setFlags, LEAN_AFTER_MS, LEAN_HEAP).unref();
+setTimeout(setFlags, LEAN_AFTER_MS, `${LEAN_HEAP} ${EAGER_OPTIMISER}`).unref();
 bundle.run();

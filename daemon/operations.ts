@@ -39,12 +39,12 @@ export function lazyHandlers<Table extends object>(
   return Object.fromEntries(handlers) as Handlers<Table>;
 }
 
-export async function callHandler(
+export function callHandler(
   handlers: Handlers<typeof METHODS>,
   caller: Caller,
   name: MethodName,
   params: unknown,
-): Promise<object> {
+): object | Promise<object> {
   const method = METHODS[name];
   if (method.access === 'local') requireLocal(caller, name);
   else requireRole(caller, method.access, `call ${name}`);

@@ -8,7 +8,7 @@ const FRAME_CHARS = 1500;
 /** At three bytes a character, and escaped once more, a page of this size still fits one message. */
 const LARGEST_PAGE_CHARS = 3_000_000;
 
-const SPELT_WITH_SIX = /[^\t\n\r -\ud7ff\ue000-\u{10ffff}]/u;
+const SPELT_WITH_SIX = /[^\t\n\r -\uffff]/;
 const NEEDS_ESCAPING = /["\\]|[^ -\ud7ff\ue000-\uffff]/;
 
 /** At least the length of the value as JSON, and a few characters more at most. It is far cheaper than making the JSON. */

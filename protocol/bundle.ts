@@ -15,7 +15,7 @@ export interface Bundle {
  * Compiles one of the bundles beside this executable, from V8's code cache in the home if there is one. Unlike
  * `module.enableCompileCache`, which needs Node 22, that cache can be taken once the work that matters has run.
  */
-export function loadBundle(name: 'daemon' | 'cli'): Bundle {
+export function loadBundle(name: 'daemon' | 'cli' | 'shim'): Bundle {
   const home = homeInArguments();
   const folder = join(homePath(home, 'cache'), 'code');
   const file = join(folder, `${name}-${BUILD.builtAt}-${process.version}-${process.arch}.bin`);

@@ -45,9 +45,10 @@ export async function connectIfRunning(
       const listen: Connection['listen'] = (onLine) => {
         sink.line = onLine;
       };
-      const socket = await dial(home, readingInto(lineReader(Number.POSITIVE_INFINITY, sink)));
+      const line = `${JSON.stringify(helloFor(options, replaceOlder))}\n`;
+      const socket = await dial(home, { line, onread: readingInto(lineReader(Number.POSITIVE_INFINITY, sink)) });
       if (!socket) return undefined;
-      const welcome = await greet({ socket, listen }, helloFor(options, replaceOlder), deadline);
+      const welcome = await readWelcome({ socket, listen }, deadline);
       if (welcome?.status === 'ready') return { socket, listen, pid: welcome.pid, started: false };
       socket.destroy();
       if (welcome?.status === 'refused') throw new SkillgestureError(welcome.error.code, welcome.error.message);
@@ -55,7 +56,7 @@ export async function connectIfRunning(
     } catch (error) {
       if (error instanceof SkillgestureError) throw error;
       // A full backlog, or a daemon that died as we knocked.
-      if (errnoOf(error) !== 'EAGAIN' && errnoOf(error) !== 'ECONNRESET') throw unavailable(home, messageOf(error));
+      if (!['EAGAIN', 'ECONNRESET', 'EPIPE'].includes(errnoOf(error) ?? '')) throw unavailable(home, messageOf(error));
     }
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
@@ -72,13 +73,11 @@ function helloFor(options: ConnectionOptions, replaceOlder: boolean): Hello {
 }
 
 /** Nothing if the daemon closes the connection, or does not answer in time. */
-function greet(
+function readWelcome(
   { socket, listen }: Pick<Connection, 'socket' | 'listen'>,
-  hello: Hello,
   deadline: number,
 ): Promise<Welcome | undefined> {
   const timer = setTimeout(() => socket.destroy(), deadline - Date.now());
-  socket.write(`${JSON.stringify(hello)}\n`);
   return new Promise<Welcome | undefined>((resolve) => {
     listen((line) => resolve(parseJson(line.toString()) as Welcome | undefined));
     socket.once('close', () => resolve(undefined));

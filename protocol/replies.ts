@@ -11,12 +11,22 @@ export interface ToolResult {
   isError?: true;
 }
 
-export function toolSuccess(fields: object): ToolResult {
-  return { content: [{ type: 'text', text: JSON.stringify(Object.assign({ ok: true }, fields)) }] };
+/** What a tool returned, or why it failed. */
+export type ToolAnswer = { ok: boolean; fields: object };
+
+/** What a model reads. Copying the fields to put `ok` before them would cost as much as writing them. */
+export function toolText({ ok, fields }: ToolAnswer): string {
+  const json = JSON.stringify(fields);
+  return `{"ok":${ok}${json === '{}' ? '' : ','}${json.slice(1)}`;
 }
 
-export function toolFailure(error: WireError): ToolResult {
-  return { content: [{ type: 'text', text: JSON.stringify({ ok: false, error }) }], isError: true };
+export function toolResult(answer: ToolAnswer): ToolResult {
+  const content: ToolResult['content'] = [{ type: 'text', text: toolText(answer) }];
+  return answer.ok ? { content } : { content, isError: true };
+}
+
+export function toolFailure(error: WireError): ToolAnswer {
+  return { ok: false, fields: { error } };
 }
 
 /** Every reply begins with its id, so that the shim can match it to its request without parsing it. */
@@ -25,20 +35,26 @@ export function replyLine(id: RequestId | null, outcome: { result: unknown } | {
 }
 
 const ID = String.raw`"id"\s*:\s*(-?[\d.e+]+|"(?:[^"\\]|\\.)*")`;
-const LEADING_ID = /^\{"id":(.*?),"jsonrpc":/s;
-/** The daemon takes ids of up to 200 characters, and nearly all are short numbers. */
-const [SHORT_ID_BYTES, LONGEST_ID_BYTES] = [40, 1300];
+const ID_OPENING = '{"id":';
+const ID_CLOSING = ',"jsonrpc":';
+const [DIGIT_ZERO, COMMA] = [48, 44];
 
-/** The id of a `replyLine`, as JSON text. */
-export function replyId(line: Buffer): string | undefined {
-  const match = (bytes: number): string | undefined => LEADING_ID.exec(line.toString('utf8', 0, bytes))?.[1];
-  return match(SHORT_ID_BYTES) ?? match(LONGEST_ID_BYTES);
+/** The id of a `replyLine`. Nearly all are whole numbers, which are read without making a string. */
+export function replyId(line: Buffer): RequestId | null | undefined {
+  for (let at = 0; at < ID_OPENING.length; at++) if (line[at] !== ID_OPENING.charCodeAt(at)) return undefined;
+  for (let at = ID_OPENING.length, id = 0; line[at] !== undefined; at++) {
+    if (line[at] === COMMA) return id;
+    const digit = (line[at] as number) - DIGIT_ZERO;
+    if (digit < 0 || digit > 9) break;
+    id = id * 10 + digit;
+  }
+  return parseJson(line.toString('utf8', ID_OPENING.length, line.indexOf(ID_CLOSING))) as RequestId | null | undefined;
 }
 
 /** A failed tool call is a result that the model can read; any other failed request is a JSON-RPC error. */
 export function failureLine(id: RequestId | null, method: string | undefined, error: WireError): string {
   if (id !== null && method === 'tools/call') {
-    return replyLine(id, { result: { ...toolFailure(error), resultType: 'complete' } });
+    return replyLine(id, { result: { ...toolResult(toolFailure(error)), resultType: 'complete' } });
   }
   return replyLine(id, { error: { code: RPC_CODES.failed, message: `${error.code}: ${error.message}`, data: error } });
 }

@@ -1,3 +1,4 @@
+import { writeSync } from 'node:fs';
 import { connect, type OnReadOpts, type Socket } from 'node:net';
 import { errnoOf } from './errors.ts';
 import { HOME_FILES, homePath, MAX_SOCKET_PATH_BYTES, userHome } from './home.ts';
@@ -21,10 +22,28 @@ export function readingInto(onChunk: (chunk: Buffer) => void): OnReadOpts {
   return { buffer, callback };
 }
 
-/** Connects to the home's socket. `undefined` means that no daemon is there; a busy one is an error. */
-export async function dial(home: string, onread?: OnReadOpts): Promise<Socket | undefined> {
+/**
+ * As `socket.write`, but `line` is copied if it has to wait. While nothing is queued it takes one system call and none
+ * of the stream's work, which costs as much again. What the system refuses goes to the stream, which waits or reports.
+ */
+export function send(socket: Socket, line: string | Buffer): boolean {
+  const bytes = typeof line === 'string' ? Buffer.from(line) : line;
+  const { _handle: handle } = socket as { _handle?: { fd: number } };
+  let written = 0;
   try {
-    const socket = open(home, onread);
+    if (handle && socket.writableLength === 0) written = writeSync(handle.fd, bytes);
+  } catch {}
+  return written === bytes.length || socket.write(Buffer.from(bytes.subarray(written)));
+}
+
+/**
+ * Connects to the home's socket. `undefined` means that no daemon is there; a busy one is an error. The system
+ * connects at once, so the daemon can read the `opening` line before Node has got round to saying so.
+ */
+export async function dial(home: string, opening?: { line: string; onread: OnReadOpts }): Promise<Socket | undefined> {
+  try {
+    const socket = open(home, opening?.onread);
+    if (opening) send(socket, opening.line);
     return await new Promise((resolve, reject) => socket.on('error', reject).once('connect', () => resolve(socket)));
   } catch (error) {
     if (['ENOENT', 'ENOTDIR', 'ECONNREFUSED'].includes(errnoOf(error) ?? '')) return undefined;

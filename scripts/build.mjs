@@ -68,12 +68,13 @@ rmSync(outdir, { recursive: true, force: true });
 mkdirSync(outdir, { recursive: true });
 writeFileSync(join(outdir, 'package.json'), '{ "type": "commonjs" }\n');
 await Promise.all([
-  executable('shim/main.ts', 'skillgesture-shim.cjs'),
+  executable('shim/boot.ts', 'skillgesture-shim.cjs'),
   executable('cli/boot.ts', 'skillgesture.js'),
   executable('daemon/boot.ts', 'skillgestured.js'),
   executable('daemon/skills/diff-worker.ts', 'diff-worker.js'),
   bundle('cli', { plugins: [leanCli] }),
   ...CLI_PARTS.map(({ imported, entry = imported, file }) => executable(entry, file)),
+  bundle('shim'),
   bundle('daemon', {
     // lmdb's JavaScript is bundled, and looks for its native part beside the installed package.
     preamble: 'const lmdbUrl = require("node:url").pathToFileURL(require.resolve("lmdb")).href;',

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { BUILD } from '../protocol/build.ts';
 import { CLIENTS, toClientName } from '../protocol/clients.ts';
 import { PROFILES, SKILL_SCOPES } from '../protocol/hello.ts';

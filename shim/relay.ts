@@ -1,3 +1,4 @@
+import type { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { type Connection, connectOrStart } from '../protocol/connect.ts';
@@ -6,11 +7,13 @@ import type { ConnectionOptions } from '../protocol/hello.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import { lineReader } from '../protocol/lines.ts';
 import { failureLine, oversizedLine, parseJson, type RequestId, replyId } from '../protocol/replies.ts';
+import { send } from '../protocol/socket.ts';
 import { openInput, writeOutput } from './stdio.ts';
+import { SHIM_IS_WARM } from './warm-up.ts';
 
 /** How long requests that were piped in before the end of input may still take. */
 const FAREWELL_MS = 3000;
-/** By then the start is over, and V8's optimiser would soon take megabytes of memory to save microseconds. */
+/** By then the start is over. */
 const WARM_AFTER_LINES = 20;
 const ACKNOWLEDGEMENT = '"notifications/subscriptions/acknowledged"';
 
@@ -37,11 +40,11 @@ export class Relay {
   private connecting = false;
   private inputEnded = false;
   private waiting: Outgoing[] = [];
-  /** Requests that are not answered yet, by their id as JSON. */
-  private readonly pending = new Map<string, Outgoing>();
+  /** Requests that are not answered yet. A long-lived Map would leave garbage in V8's old space at every call. */
+  private readonly pending: Outgoing[] = [];
   /** What a new daemon must be told to stand where the last one stood. */
   private handshake: Outgoing[] = [];
-  private readonly subscriptions = new Map<string, Outgoing>();
+  private readonly subscriptions = new Map<unknown, Outgoing>();
   /** The client has already had the answers to replayed messages. */
   private repliesToDrop = 0;
   private acknowledgementsToDrop = 0;
@@ -52,14 +55,10 @@ export class Relay {
   ) {}
 
   start(): void {
-    void this.connect();
     // The hello goes out first, so that the daemon reads it while stdin is being opened.
-    setImmediate(() => this.readInput());
-  }
-
-  private readInput(): void {
+    void this.connect();
     const read = lineReader(LIMITS.messageBytes, {
-      line: (line) => this.fromClient(line.toString()),
+      line: (line) => this.fromClient(line),
       oversized: (head, tail) => writeOutput(oversizedLine(head, tail)),
     });
     this.input = openInput(read).on('error', () => process.exit(0));
@@ -71,30 +70,37 @@ export class Relay {
     });
   }
 
-  private fromClient(line: string): void {
+  private fromClient(bytes: Buffer): void {
+    // The daemon can begin while the line is still being looked at here.
+    const delivered = this.socket && this.deliver(this.socket, bytes);
+    const line = bytes.toString();
     if (!line.trim()) return;
-    if (++this.linesRead === WARM_AFTER_LINES)
-      process.getBuiltinModule('node:v8').setFlagsFromString('--no-opt --always-sparkplug');
+    if (++this.linesRead === WARM_AFTER_LINES) (process as EventEmitter).emit(SHIM_IS_WARM);
     const { id, method, params } = (parseJson(line) ?? {}) as Outgoing & { params?: { requestId?: RequestId } };
     const isRequest = typeof method === 'string' && (typeof id === 'string' || typeof id === 'number');
-    const message: Outgoing = { line, method, id: isRequest ? id : undefined };
-    if (method === 'notifications/cancelled') this.forget(JSON.stringify(params?.requestId));
-    if (isRequest)
-      (method === 'subscriptions/listen' ? this.subscriptions : this.pending).set(JSON.stringify(id), message);
-    if (this.socket) this.send(this.socket, message);
+    const message: Outgoing = { line, method, id: isRequest ? id : undefined, delivered };
+    if (method === 'notifications/cancelled') this.forget(params?.requestId);
+    if (isRequest && method === 'subscriptions/listen') this.subscriptions.set(id, message);
+    else if (isRequest) this.pending.push(message);
+    if (this.socket) this.noteHandshake(message);
     else {
       this.waiting.push(message);
       if (method === undefined || isRequest) void this.connect();
     }
   }
 
-  private send(socket: Socket, message: Outgoing): void {
+  private noteHandshake(message: Outgoing): void {
     if (message.method === 'initialize') this.handshake = [message];
     if (message.method === 'notifications/initialized') this.handshake.push(message);
-    const hasRoom = socket.write(message.line);
+  }
+
+  /** Whether the daemon may have the line. */
+  private deliver(socket: Socket, line: string | Buffer): boolean {
+    if (send(socket, line)) return true;
     // A write to a dead daemon fails at once, and then it is certain that nothing happened.
-    message.delivered = !socket.errored && !socket.destroyed;
-    if (!hasRoom && message.delivered) this.input?.pause();
+    if (socket.errored || socket.destroyed) return false;
+    this.input?.pause();
+    return true;
   }
 
   private fromDaemon(line: Buffer): void {
@@ -102,7 +108,7 @@ export class Relay {
     if (id === undefined) {
       if (this.acknowledgementsToDrop > 0 && line.includes(ACKNOWLEDGEMENT)) this.acknowledgementsToDrop--;
       else writeOutput(line);
-    } else if (this.repliesToDrop > 0 && id === JSON.stringify(this.handshake[0]?.id)) this.repliesToDrop--;
+    } else if (this.repliesToDrop > 0 && id === this.handshake[0]?.id) this.repliesToDrop--;
     else {
       writeOutput(line);
       this.forget(id);
@@ -133,14 +139,17 @@ export class Relay {
     const subscriptions = [...this.subscriptions.values()].filter((message) => !waiting.has(message));
     this.repliesToDrop = handshake.filter((message) => message.id !== undefined).length;
     this.acknowledgementsToDrop = subscriptions.filter((message) => message.delivered).length;
-    for (const message of [...handshake, ...subscriptions]) socket.write(message.line);
-    for (const message of waiting) this.send(socket, message);
+    for (const message of [...handshake, ...subscriptions]) send(socket, message.line);
+    for (const message of waiting) {
+      message.delivered = this.deliver(socket, message.line);
+      this.noteHandshake(message);
+    }
   }
 
   private detach(): void {
     this.socket = undefined;
     this.input?.resume();
-    for (const message of [...this.pending.values()]) {
+    for (const message of [...this.pending]) {
       // Only a tool call can write. Anything else is tried once more: a failed handshake would end the session.
       if (message.delivered && (message.method === 'tools/call' || message.resent)) this.fail(message, OUTCOME_UNKNOWN);
       else {
@@ -154,16 +163,18 @@ export class Relay {
   private fail({ id, method }: Outgoing, error: WireError): void {
     if (id === undefined) return;
     writeOutput(failureLine(id, method, error));
-    this.forget(JSON.stringify(id));
+    this.forget(id);
   }
 
-  private forget(id: string): void {
-    if (!this.pending.delete(id)) this.subscriptions.delete(id);
+  private forget(id: RequestId | null | undefined): void {
+    const at = this.pending.findIndex((request) => request.id === id);
+    if (at >= 0) this.pending.splice(at, 1);
+    else this.subscriptions.delete(id);
     this.exitIfDone();
   }
 
   private exitIfDone(): void {
-    if (!this.inputEnded || this.pending.size > 0) return;
+    if (!this.inputEnded || this.pending.length > 0) return;
     // The daemon answers lines that are no requests, such as broken ones, before it closes its side.
     if (this.socket) this.socket.end().once('close', () => process.exit(0));
     else if (this.waiting.length === 0) process.exit(0);

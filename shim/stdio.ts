@@ -1,4 +1,4 @@
-import { fstatSync, writeSync } from 'node:fs';
+import { writeSync } from 'node:fs';
 import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { errnoOf } from '../protocol/errors.ts';
@@ -6,10 +6,12 @@ import { readingInto } from '../protocol/socket.ts';
 
 /** Clients give a pipe or a socket, which is read without a stream's buffers. A person may give a file or a terminal. */
 export function openInput(onChunk: (chunk: Buffer) => void): Readable {
-  const stats = fstatSync(0);
-  if (!stats.isFIFO() && !stats.isSocket()) return process.stdin.on('data', onChunk);
   const options = { fd: 0, readable: true, writable: false, onread: readingInto(onChunk) };
-  return new Socket(options).resume();
+  try {
+    return new Socket(options).resume();
+  } catch {
+    return process.stdin.on('data', onChunk);
+  }
 }
 
 /** Blocks while the client does not read, which holds back the daemon's replies to this client alone. */

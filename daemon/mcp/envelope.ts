@@ -1,6 +1,8 @@
 import { isObject } from '../../protocol/objects.ts';
+import type { RequestId } from '../../protocol/replies.ts';
 import { shorten } from '../paging.ts';
 import type { Message } from '../socket/wire.ts';
+import { toolReplyBytes } from './reply-bytes.ts';
 import { type AgentContext, callTool } from './toolbox.ts';
 
 const META = 'io.modelcontextprotocol/';
@@ -15,15 +17,20 @@ export function envelopeOf(params: Message['params']): string | undefined {
   return meta ? JSON.stringify(ENVELOPE_KEYS.map((key) => meta[key])) : '';
 }
 
-/** What the SDK added to a tool's own result, for the era of the call. */
-export function additionsIn({ content: _content, isError: _isError, ...additions }: Record<string, unknown>): object {
-  return additions;
+/** What the SDK added to a tool's own result for the era of the call, as JSON members with a comma before each. */
+export function additionsIn({ content: _content, isError: _isError, ...additions }: Record<string, unknown>): string {
+  return JSON.stringify(additions).slice(1, -1).replace(/^"/, ',"');
 }
 
-/** The result of a call in the plain form, as the SDK would give it. */
-export async function answerAlike(agent: AgentContext, params: Message['params'], additions: object): Promise<object> {
-  const result = await callTool(agent, params?.name as string, params?.arguments as Record<string, unknown>);
-  return Object.assign(result, additions);
+/** Answers a call in the plain form as the SDK would. `send` must copy the reply if it keeps it. */
+export async function answerAlike<Sent>(
+  agent: AgentContext,
+  { id, params }: { id: RequestId; params: Message['params'] },
+  additions: string,
+  send: (reply: Buffer) => Sent,
+): Promise<Sent> {
+  const answer = await callTool(agent, params?.name as string, params?.arguments as Record<string, unknown>);
+  return send(toolReplyBytes(id, answer, additions));
 }
 
 /** The history names the agent that made each change. */

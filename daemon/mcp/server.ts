@@ -1,6 +1,7 @@
 import { McpServer } from '@modelcontextprotocol/server';
 import { SkillsExtension } from '@modelcontextprotocol/server/ext/skills';
 import { BUILD } from '../../protocol/build.ts';
+import { toolResult } from '../../protocol/replies.ts';
 import { SkillView } from '../skills/view.ts';
 import { instructionsFor } from './instructions.ts';
 import { type AgentContext, callTool, listTools } from './toolbox.ts';
@@ -14,7 +15,7 @@ export async function createMcpServer(agent: AgentContext, { withInstructions = 
   // The SDK's own tool registry would answer bad arguments in plain text, not in the product's error form.
   mcp.server.registerCapabilities({ tools: {} });
   mcp.server.setRequestHandler('tools/list', () => ({ tools: listTools(agent.profile) }));
-  mcp.server.setRequestHandler('tools/call', ({ params }) => callTool(agent, params.name, params.arguments));
+  mcp.server.setRequestHandler('tools/call', async ({ params }) => toolResult(await callTool(agent, params.name, params.arguments)));
   return mcp;
 }
 

@@ -5,6 +5,7 @@ import type { RequestId } from '../../protocol/replies.ts';
 import { onSkillsChanged } from '../skills/changes.ts';
 import { type Message, Wire } from '../socket/wire.ts';
 import { additionsIn, answerAlike, envelopeOf, noteClientName } from './envelope.ts';
+import { instructionsFor } from './instructions.ts';
 import { createMcpServer } from './server.ts';
 import type { AgentContext } from './toolbox.ts';
 
@@ -13,7 +14,7 @@ interface Precedent {
   id: RequestId;
   envelope: string;
   /** What the SDK added to the result for this era. Absent until it has answered. */
-  additions?: object;
+  additions?: string;
 }
 
 /**
@@ -30,8 +31,8 @@ export function serveMcp(socket: Socket, agent: AgentContext): void {
     const envelope = id !== undefined && method === 'tools/call' ? envelopeOf(params) : undefined;
     if (id !== undefined && envelope !== undefined) {
       const additions = precedent?.envelope === envelope ? precedent.additions : undefined;
-      if (additions) {
-        void answerAlike(agent, params, additions).then((result) => wire.reply(id, { result }));
+      if (additions !== undefined) {
+        void answerAlike(agent, { id, params }, additions, (reply) => wire.sendReply(id, reply));
         return;
       }
     }
@@ -52,7 +53,7 @@ export function serveMcp(socket: Socket, agent: AgentContext): void {
     },
     async send(message) {
       if ('method' in message) return wire.notify(message);
-      if (precedent && !precedent.additions && precedent.id === message.id) {
+      if (precedent && precedent.additions === undefined && precedent.id === message.id) {
         precedent = 'result' in message ? { ...precedent, additions: additionsIn(message.result) } : undefined;
       }
       wire.reply(message.id ?? null, 'result' in message ? { result: message.result } : { error: message.error });
@@ -68,4 +69,6 @@ export function serveMcp(socket: Socket, agent: AgentContext): void {
     return server;
   };
   serveStdio(factory, { transport });
+  // The shim is still starting, so its folders can be looked at for nothing. The handshake reports any failure.
+  instructionsFor(agent.library, agent.caller).catch(() => {});
 }

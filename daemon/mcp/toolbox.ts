@@ -1,7 +1,7 @@
 import type { Tool as ListedTool } from '@modelcontextprotocol/server';
 import { toWireError } from '../../protocol/errors.ts';
 import type { Profile } from '../../protocol/hello.ts';
-import { type ToolResult, toolFailure, toolSuccess } from '../../protocol/replies.ts';
+import { type ToolAnswer, toolFailure } from '../../protocol/replies.ts';
 import type { Caller } from '../caller.ts';
 import type { Library } from '../library.ts';
 import type { Call } from '../operations.ts';
@@ -43,7 +43,7 @@ export async function callTool(
   { call, caller, profile }: AgentContext,
   name: string,
   input: Record<string, unknown> = {},
-): Promise<ToolResult> {
+): Promise<ToolAnswer> {
   const tool = TOOLS.find((candidate) => candidate.name === name && candidate.profiles.includes(profile));
   if (!tool) {
     const message = `The ${profile} profile has no tool "${shorten(name, 100)}". It has: ${listTools(profile)
@@ -52,7 +52,7 @@ export async function callTool(
     return toolFailure({ code: 'NOT_FOUND', message });
   }
   try {
-    return toolSuccess(await tool.run(call, caller, input));
+    return { ok: true, fields: await tool.run(call, caller, input) };
   } catch (error) {
     const failure = toWireError(error);
     return toolFailure({ ...failure, message: shorten(failure.message, MESSAGE_CHARS) });

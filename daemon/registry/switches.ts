@@ -10,6 +10,8 @@ import type { Place } from './precedence.ts';
  */
 export class Switches extends EventEmitter<{ committed: [ref: string] }> {
   private readonly table: CachedTable<string[]>;
+  /** Unknown until the first look. Once true it stays so. */
+  private isUsed?: boolean;
 
   constructor(
     private readonly store: Store,
@@ -22,7 +24,8 @@ export class Switches extends EventEmitter<{ committed: [ref: string] }> {
 
   /** `GLOBAL` or the workspace that has the ref off. Over several places it is on while it is on in one. */
   offIn(ref: string, places: Place[]): string | undefined {
-    const off = this.table.get(ref);
+    this.isUsed ??= this.table.stored.getKeysCount() > 0;
+    const off = this.isUsed && this.table.get(ref);
     if (!off) return undefined;
     if (off.includes(GLOBAL)) return GLOBAL;
     const found = places.map((place) => place.workspaces.find((workspace) => off.includes(workspace)));
@@ -33,6 +36,7 @@ export class Switches extends EventEmitter<{ committed: [ref: string] }> {
   set(ref: string, workspaces: string[], enabled: boolean): void {
     const others = (this.table.get(ref) ?? []).filter((workspace) => !workspaces.includes(workspace));
     const off = enabled ? others : [...others, ...workspaces];
+    this.isUsed = true;
     this.table.set(ref, off.length > 0 ? off : undefined);
     this.store.afterCommit(() => this.emit('committed', ref));
   }

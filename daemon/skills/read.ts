@@ -44,6 +44,7 @@ export async function readSkill(view: SkillView, args: Args<'skill.read'>): Prom
   const { seen, subskill, content } = node;
   const { record } = seen;
   const { title, description } = subskill ?? record.fields;
+  const { scope, matchedFolders } = applicability(seen);
   const result: SkillRead = {
     sessionId: args.sessionId,
     catalogRevision: view.library.store.counter('catalogRevision'),
@@ -51,27 +52,29 @@ export async function readSkill(view: SkillView, args: Args<'skill.read'>): Prom
     ref: nodeRef(record, subskill?.id),
     name: shorten(title, 200),
     description: shorten(description, DESCRIPTION_CHARS),
-    ...applicability(seen),
+    scope,
+    matchedFolders,
     version: (subskill ?? record).version,
-    path: await runnablePath(view, node),
+    path: isRunnable(view, node) ? await runnablePath(view, node) : undefined,
     warning: node.warning,
   };
   if (args.resourcePath !== undefined) {
     const { file, nextOffset } = await readResource(node, args.resourcePath, args, roomFor(view.caller, result));
-    return Object.assign(result, { resource: file, nextOffset });
+    return Object.assign(result, { nextOffset, resource: file });
   }
-  const from = args.resourceOffset ?? 0;
-  const resources = await describeResources(resourcesOf(record.fields, content.files, subskill).slice(from));
-  const { page, next } = takePage(
-    resources,
-    (resource) => resource,
-    resources.length && roomFor(view.caller, result) / 3,
-  );
-  result.resources = page;
-  result.nextResourceOffset = next && from + page.length;
-  result.subskills = subskill ? undefined : activeSubskills(view, seen);
-  const { content: markdown, nextOffset } = pageOfText(markdownOf(node), args, roomFor(view.caller, result));
-  return Object.assign(result, { markdown, nextOffset });
+  result.resources = [];
+  if (content.files.length > 1) {
+    const from = args.resourceOffset ?? 0;
+    const resources = await describeResources(resourcesOf(record.fields, content.files, subskill).slice(from));
+    const { page, next } = takePage(resources, (resource) => resource, roomFor(view.caller, result) / 3);
+    result.resources = page;
+    result.nextResourceOffset = next && from + page.length;
+    result.subskills = subskill ? undefined : activeSubskills(view, seen);
+  }
+  const page = pageOfText(markdownOf(view, node), args, roomFor(view.caller, result));
+  result.nextOffset = page.nextOffset;
+  result.markdown = page.content;
+  return result;
 }
 
 export async function getSkill(view: SkillView, args: Args<'skills.get'>): Promise<Result<'skills.get'>> {
@@ -93,14 +96,14 @@ export async function getSkill(view: SkillView, args: Args<'skills.get'>): Promi
     files: listed,
     filesOmitted: files.length - listed.length || undefined,
     subskills: subskill ? undefined : activeSubskills(view, seen),
-    path: await runnablePath(view, node),
+    path: isRunnable(view, node) ? await runnablePath(view, node) : undefined,
   });
   const { content: body, nextOffset } = pageOfText(
-    splitFrontmatter(markdownOf(node)).body,
+    splitFrontmatter(markdownOf(view, node)).body,
     args,
     roomFor(view.caller, skill),
   );
-  return { skill: Object.assign(skill, { body }), nextOffset };
+  return { nextOffset, skill: Object.assign(skill, { body }) };
 }
 
 export async function getSkillFile(view: SkillView, args: Args<'skills.getFile'>): Promise<Result<'skills.getFile'>> {
@@ -148,10 +151,10 @@ async function openNode(view: SkillView, address: Address, evenIfOff = false): P
   }
 }
 
-function markdownOf({ seen, subskill, content }: OpenNode): string {
+function markdownOf({ library }: SkillView, { seen, subskill, content }: OpenNode): string {
   const { entry } = subskill ?? seen.record.fields;
   const file = content.files.find(({ path }) => path === entry);
-  if (file) return decodeText(content.read(file));
+  if (file) return decodeText(seen.record.fields.dir ? content.read(file) : library.blobs.borrow(file.hash));
   throw new SkillgestureError(
     'SKILL_NOT_FOUND',
     `${refOf(seen.record)} changed while it was being read. Read it again.`,
@@ -163,12 +166,16 @@ function activeSubskills(view: SkillView, seen: SeenSkill): string[] | undefined
   return active.length > 0 ? takePage(active, ({ id }) => id, SUBSKILL_LIST_CHARS).page : undefined;
 }
 
+/** A stored skill with no other files needs no folder. */
+function isRunnable({ caller }: SkillView, { seen: { record }, content }: OpenNode): boolean {
+  const hasOtherFiles = content.files.length > 1 + record.fields.subskills.length;
+  return caller.local !== undefined && (record.fields.dir !== undefined || hasOtherFiles);
+}
+
 async function runnablePath(
   view: SkillView,
   { seen: { record }, subskill, content }: OpenNode,
 ): Promise<string | undefined> {
-  const hasOtherFiles = content.files.length > 1 + record.fields.subskills.length;
-  if (!view.caller.local || !(record.fields.dir || hasOtherFiles)) return undefined;
   const folder = record.fields.dir ?? (await extractSkill(view.library.home, record, content));
   return folder && subskill ? join(folder, folderOf(subskill).slice(0, -1)) : folder;
 }
@@ -200,7 +207,7 @@ async function readResource(
     room - JSON.stringify(resource).length,
     step,
   );
-  return { file: { ...resource, content: text }, nextOffset };
+  return { nextOffset, file: { ...resource, content: text } };
 }
 
 /** Skills often link to their files as `./path`. */

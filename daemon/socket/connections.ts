@@ -4,7 +4,7 @@ import { BUILD, isNewer } from '../../protocol/build.ts';
 import { toWireError } from '../../protocol/errors.ts';
 import type { Install, Welcome } from '../../protocol/hello.ts';
 import type { ConnectedAgent } from '../../protocol/methods/daemon.ts';
-import { readFirstLine } from '../../protocol/socket.ts';
+import { readFirstLine, send } from '../../protocol/socket.ts';
 import type { Library } from '../library.ts';
 import type { Call } from '../operations.ts';
 import { AGENT_ARRIVED } from '../warm-up.ts';
@@ -45,7 +45,7 @@ export class Connections {
     const line = await readFirstLine(socket.setTimeout(HELLO_TIMEOUT_MS, giveUp).once('end', giveUp), HELLO_BYTES);
     socket.setTimeout(0).off('end', giveUp);
     const welcome = (reply: Welcome): void => {
-      socket.write(`${JSON.stringify(reply)}\n`);
+      send(socket, `${JSON.stringify(reply)}\n`);
       if (reply.status !== 'ready') socket.destroySoon();
     };
     try {

@@ -3,6 +3,7 @@ import { LIMITS } from '../../protocol/limits.ts';
 import { lineReader } from '../../protocol/lines.ts';
 import { isObject } from '../../protocol/objects.ts';
 import { oversizedLine, parseJson, type RequestId, RPC_CODES, replyLine } from '../../protocol/replies.ts';
+import { send } from '../../protocol/socket.ts';
 
 /** Reading pauses beyond this, so a client that floods the daemon or never reads its replies holds up only itself. */
 const MAX_UNANSWERED = 64;
@@ -16,7 +17,8 @@ export interface Message {
 
 /** JSON-RPC lines over a socket. A line that is no message is answered with an error, and the connection goes on. */
 export class Wire {
-  private readonly unanswered = new Set<RequestId>();
+  /** A long-lived Set would leave garbage in V8's old space at every call. */
+  private readonly unanswered: unknown[] = [];
   private readonly backlog: Buffer[] = [];
   private onMessage: (message: Message) => void = () => {};
   private inputEnded = false;
@@ -44,8 +46,12 @@ export class Wire {
   }
 
   reply(id: RequestId | null, outcome: { result: unknown } | { error: unknown }): void {
-    this.write(replyLine(id, outcome));
-    if (id !== null) this.unanswered.delete(id);
+    this.sendReply(id, replyLine(id, outcome));
+  }
+
+  sendReply(id: RequestId | null, line: string | Buffer): void {
+    this.write(line);
+    this.forget(id);
     this.pump();
   }
 
@@ -64,21 +70,26 @@ export class Wire {
     this.socket.destroySoon();
   }
 
-  private write(line: string): void {
-    if (this.socket.writable) this.socket.write(line);
+  private forget(id: unknown): void {
+    const at = this.unanswered.indexOf(id);
+    if (at >= 0) this.unanswered.splice(at, 1);
+  }
+
+  private write(line: string | Buffer): void {
+    if (this.socket.writable) send(this.socket, line);
   }
 
   private pump(): void {
     if (this.pumping) return;
     this.pumping = true;
-    while (this.unanswered.size < MAX_UNANSWERED && !this.socket.writableNeedDrain) {
+    while (this.unanswered.length < MAX_UNANSWERED && !this.socket.writableNeedDrain) {
       const line = this.backlog.shift();
       if (!line) break;
       this.receive(line.toString());
     }
     this.pumping = false;
     if (this.backlog.length > 0 || this.socket.writableNeedDrain) this.socket.pause();
-    else if (this.inputEnded && this.unanswered.size === 0) this.close();
+    else if (this.inputEnded && this.unanswered.length === 0) this.close();
     else if (this.socket.isPaused()) this.socket.resume();
   }
 
@@ -86,9 +97,9 @@ export class Wire {
     const parsed = parseJson(text);
     if (isMessage(parsed)) {
       const { id, method, params } = parsed;
-      if (method === 'notifications/cancelled') this.unanswered.delete(params?.requestId as RequestId);
+      if (method === 'notifications/cancelled') this.forget(params?.requestId);
       // A subscription is answered only when it ends.
-      if (id !== undefined && method && method !== 'subscriptions/listen') this.unanswered.add(id);
+      if (id !== undefined && method && method !== 'subscriptions/listen') this.unanswered.push(id);
       this.onMessage(parsed);
     } else if (parsed !== undefined) {
       const { id } = (parsed ?? {}) as Message;

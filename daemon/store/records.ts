@@ -64,6 +64,8 @@ export function sameSlot(a: Slot, b: Slot): boolean {
 export class RecordTable<Fields> extends EventEmitter<{ committed: [record: Revision<Fields>] }> {
   private readonly heads: CachedTable<Revision<Fields>[], [workspace: string, user: string, name: string]>;
   private readonly revisions: Database<Revision<Fields>, [id: string, revision: number]>;
+  /** By workspace and user. Most of a caller's shelves have never held a record, and need no lookup. */
+  private readonly usedShelves = new Map<string, Map<string, boolean>>();
 
   constructor(
     protected readonly store: Store,
@@ -77,7 +79,7 @@ export class RecordTable<Fields> extends EventEmitter<{ committed: [record: Revi
 
   /** Tombstones included, as in every method here that returns records. */
   named({ workspace, user }: Shelf, name: string): Revision<Fields>[] {
-    return this.heads.get([workspace, user, name]) ?? [];
+    return (this.mayHold(workspace, user) && this.heads.get([workspace, user, name])) || [];
   }
 
   at(slot: Slot): Revision<Fields> | undefined {
@@ -86,6 +88,7 @@ export class RecordTable<Fields> extends EventEmitter<{ committed: [record: Revi
 
   /** The records of each name on a shelf, in the order of the names. */
   byName({ workspace, user }: Shelf, from = ''): Iterable<Revision<Fields>[]> {
+    if (!this.mayHold(workspace, user)) return [];
     const keys = this.heads.stored.getKeys({ start: [workspace, user, from], end: [workspace, user, KEY_END] });
     return keys.map((key) => this.heads.get(key) ?? []);
   }
@@ -143,6 +146,7 @@ export class RecordTable<Fields> extends EventEmitter<{ committed: [record: Revi
       deleted: state.deleted,
       fields,
     };
+    this.usedShelves.get(workspace)?.set(user, true);
     this.revisions.putSync([record.id, record.revision], record);
     this.heads.set([workspace, user, name], [...neighbours.filter((other) => other !== previous), record]);
     this.reindex(previous, record);
@@ -154,6 +158,15 @@ export class RecordTable<Fields> extends EventEmitter<{ committed: [record: Revi
   /** Inside `Store.write`. */
   remove(record: Revision<Fields>, change: Change): Revision<Fields> {
     return this.put(record, record.fields, change, { deleted: true });
+  }
+
+  /** `put` looks at the shelf and then marks it, so it is never taken for empty while a write to it is under way. */
+  private mayHold(workspace: string, user: string): boolean {
+    const known = this.usedShelves.get(workspace)?.get(user);
+    if (known !== undefined) return known;
+    const [first] = this.heads.stored.getKeys({ start: [workspace, user], end: [workspace, user, KEY_END], limit: 1 });
+    this.usedShelves.set(workspace, (this.usedShelves.get(workspace) ?? new Map()).set(user, first !== undefined));
+    return first !== undefined;
   }
 
   /** Where a kind of record keeps a further index in step. */

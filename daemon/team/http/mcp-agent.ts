@@ -7,7 +7,7 @@ import { additionsIn, answerAlike, envelopeOf } from '../../mcp/envelope.ts';
 import { createMcpServer } from '../../mcp/server.ts';
 import type { AgentContext } from '../../mcp/toolbox.ts';
 import { onSkillsChanged } from '../../skills/changes.ts';
-import { json } from './replies.ts';
+import { jsonBody } from './replies.ts';
 
 /** The headers that the SDK checks a request against. */
 const CHECKED_HEADERS = ['content-type', 'accept', 'mcp-protocol-version', 'mcp-method', 'mcp-name'];
@@ -26,7 +26,7 @@ interface ToolCall {
 export class AgentEndpoint {
   private readonly handler: McpHttpHandler;
   /** By form: what the SDK added to the tool's result. */
-  private readonly precedents = new LRUCache<string, object>({
+  private readonly precedents = new LRUCache<string, string>({
     maxSize: 50_000,
     sizeCalculation: (_, form) => form.length,
   });
@@ -48,9 +48,8 @@ export class AgentEndpoint {
   async serve(request: Request, headers: IncomingHttpHeaders, message: unknown): Promise<Response> {
     const call = toolCallIn(message, headers);
     const additions = call && this.precedents.get(call.form);
-    if (call && additions) {
-      const result = await answerAlike(this.agent, call.params, additions);
-      return json({ jsonrpc: '2.0', id: call.id, result });
+    if (call && additions !== undefined) {
+      return answerAlike(this.agent, call, additions, (reply) => jsonBody(Buffer.from(reply), 200));
     }
     if (isObject(message) && message.method !== 'initialize' && message.method !== 'server/discover') {
       this.pastOpening.add(request);

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Store } from '../../store/store.ts';
-import { jsonText } from './replies.ts';
+import { jsonBody } from './replies.ts';
 
 const MAX_BYTES = 64 * 1024 * 1024;
 const ENTRY_OVERHEAD_BYTES = 300;
@@ -31,7 +31,7 @@ export class RecentReads {
       reply = { text: JSON.stringify(answer), etag };
       if (this.store.generation === generation) this.replies.set(key, reply);
     }
-    return jsonText(reply.text, 200, reply.etag ? { etag: reply.etag } : undefined);
+    return jsonBody(reply.text, 200, reply.etag ? { etag: reply.etag } : undefined);
   }
 
   /** Callers who ask while the count is under way share it. */

@@ -40,10 +40,10 @@ const NOT_FOR_BROWSERS = {
 };
 
 export function json(body: object, status = 200, more?: Fields): Response {
-  return jsonText(JSON.stringify(body), status, more);
+  return jsonBody(JSON.stringify(body), status, more);
 }
 
-export function jsonText(body: string, status: number, more?: Fields): Response {
+export function jsonBody(body: string | Buffer, status: number, more?: Fields): Response {
   const headers = {
     'content-type': 'application/json',
     'cache-control': 'no-store',
