@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { loadBundle } from '../protocol/bundle.ts';
-import { DAEMON_ANSWERED } from './warm-up.ts';
+import { onceWarm } from '../protocol/warm-up.ts';
 
 const args = process.argv.slice(2);
 
@@ -12,6 +12,6 @@ const hasOnlyShimFlags = args.every(
 if (hasOnlyShimFlags && !process.getBuiltinModule('node:tty').isatty(0)) require('./skillgesture-shim.cjs');
 else {
   const bundle = loadBundle('cli');
-  process.once(DAEMON_ANSWERED, () => process.once('exit', bundle.cacheCode));
+  onceWarm(() => process.once('exit', bundle.cacheCode));
   bundle.run();
 }

@@ -1,10 +1,9 @@
-import type { EventEmitter } from 'node:events';
 import { JSONRPCClient, type JSONRPCResponse } from 'json-rpc-2.0';
 import type { Connection } from '../protocol/connect.ts';
 import { SkillgestureError, type WireError } from '../protocol/errors.ts';
 import type { Progress } from '../protocol/method.ts';
 import type { MethodName, Params, Result } from '../protocol/methods.ts';
-import { DAEMON_ANSWERED } from './warm-up.ts';
+import { announceWarm } from '../protocol/warm-up.ts';
 
 export type Call = <Name extends MethodName>(name: Name, params: Params<Name>) => Promise<Result<Name>>;
 
@@ -19,7 +18,7 @@ export function controlClient({ socket, listen }: Connection, onProgress?: (prog
   });
   listen((line) => {
     const message: JSONRPCResponse | { method: 'progress'; params: Progress } = JSON.parse(line.toString());
-    (process as EventEmitter).emit(DAEMON_ANSWERED);
+    announceWarm();
     if ('method' in message) onProgress?.(message.params);
     else rpc.receive(message);
   });

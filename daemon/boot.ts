@@ -1,19 +1,23 @@
 #!/usr/bin/env node
 import { loadBundle } from '../protocol/bundle.ts';
-import { AGENT_ARRIVED } from './warm-up.ts';
+import { onceWarm } from '../protocol/warm-up.ts';
 
 /** By then the functions that serve an agent have run, and so are in the code cache. */
 const WARM_AFTER_MS = 1000;
 const IDLE = 0.02;
 
-/** Under load V8 would keep tens of megabytes of garbage. Node's own modules load slower once a flag is set. */
-const LEAN_HEAP = '--semi-space-growth-factor=1 --heap-growing-percent=30';
-const DEFAULT_HEAP = '--semi-space-growth-factor=2 --heap-growing-percent=0';
-/** Node 20 has no middle tier, so its code stays slow for thousands of calls. Later releases lack this flag. */
-const [EAGER_OPTIMISER, DEFAULT_OPTIMISER] = process.versions.node.startsWith('20.')
-  ? ['--interrupt-budget=16000', '--interrupt-budget=67584']
-  : ['', ''];
-const LEAN_AFTER_MS = 200;
+/** Each of V8's flags that the daemon changes, with its own value and V8's. */
+const FLAGS = [
+  // Under load V8 would keep tens of megabytes of garbage.
+  ['--semi-space-growth-factor', 1, 2],
+  ['--heap-growing-percent', 30, 0],
+  // Node 20 has no middle tier, so code would stay slow for thousands of calls. Later releases lack this flag.
+  ...(process.versions.node.startsWith('20.') ? [['--interrupt-budget', 16_000, 67_584]] : []),
+];
+const OWN_FLAGS = FLAGS.map(([flag, own]) => `${flag}=${own}`).join(' ');
+const DEFAULT_FLAGS = FLAGS.map(([flag, , usual]) => `${flag}=${usual}`).join(' ');
+/** Node's own modules load slower once a flag is set. */
+const FLAGS_AFTER_MS = 200;
 
 const bundle = loadBundle('daemon');
 
@@ -23,9 +27,9 @@ function setFlags(flags: string): void {
 
 /** V8 accepts a cache only under the flags that it was made under, and the next start has the defaults. */
 function cacheCode(): void {
-  setFlags(`${DEFAULT_HEAP} ${DEFAULT_OPTIMISER}`);
+  setFlags(DEFAULT_FLAGS);
   bundle.cacheCode();
-  setFlags(`${LEAN_HEAP} ${EAGER_OPTIMISER}`);
+  setFlags(OWN_FLAGS);
 }
 
 /** Making and flushing the cache holds up every agent for tens of milliseconds. */
@@ -36,9 +40,9 @@ function cacheCodeWhenIdle(): void {
   setTimeout(look, WARM_AFTER_MS).unref();
 }
 
-process.once(AGENT_ARRIVED, () => {
+onceWarm(() => {
   process.once('exit', cacheCode);
   cacheCodeWhenIdle();
 });
-setTimeout(setFlags, LEAN_AFTER_MS, `${LEAN_HEAP} ${EAGER_OPTIMISER}`).unref();
+setTimeout(setFlags, FLAGS_AFTER_MS, OWN_FLAGS).unref();
 bundle.run();

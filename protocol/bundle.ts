@@ -31,7 +31,9 @@ export function loadBundle(name: 'daemon' | 'cli' | 'shim'): Bundle {
     try {
       if (statSync(home).uid !== process.getuid?.()) return;
       mkdirSync(folder, { recursive: true, mode: 0o700 });
-      for (const stale of readdirSync(folder)) if (stale.startsWith(name)) rmSync(join(folder, stale), { force: true });
+      // Agents may run this build under several versions of Node, which would otherwise remove each other's caches.
+      const isOutdated = (other: string): boolean => Number(other.split('-')[1]) < BUILD.builtAt;
+      for (const other of readdirSync(folder).filter(isOutdated)) rmSync(join(folder, other), { force: true });
       // V8 trusts these bytes, so they appear whole and flushed or not at all.
       writeFileSync(`${file}.${process.pid}`, script.createCachedData(), { flush: true, mode: 0o600 });
       renameSync(`${file}.${process.pid}`, file);

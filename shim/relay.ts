@@ -1,4 +1,3 @@
-import type { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { type Connection, connectOrStart } from '../protocol/connect.ts';
@@ -8,13 +7,11 @@ import { LIMITS } from '../protocol/limits.ts';
 import { lineReader } from '../protocol/lines.ts';
 import { failureLine, oversizedLine, parseJson, type RequestId, replyId } from '../protocol/replies.ts';
 import { send } from '../protocol/socket.ts';
+import { announceWarm } from '../protocol/warm-up.ts';
 import { openInput, writeOutput } from './stdio.ts';
-import { SHIM_IS_WARM } from './warm-up.ts';
 
 /** How long requests that were piped in before the end of input may still take. */
 const FAREWELL_MS = 3000;
-/** By then the start is over. */
-const WARM_AFTER_LINES = 20;
 const ACKNOWLEDGEMENT = '"notifications/subscriptions/acknowledged"';
 
 const OUTCOME_UNKNOWN: WireError = {
@@ -35,7 +32,6 @@ interface Outgoing {
 /** Carries MCP between stdio and the daemon, and keeps the client's conversation alive across daemon restarts. */
 export class Relay {
   private input?: Readable;
-  private linesRead = 0;
   private socket?: Socket;
   private connecting = false;
   private inputEnded = false;
@@ -75,7 +71,6 @@ export class Relay {
     const delivered = this.socket && this.deliver(this.socket, bytes);
     const line = bytes.toString();
     if (!line.trim()) return;
-    if (++this.linesRead === WARM_AFTER_LINES) (process as EventEmitter).emit(SHIM_IS_WARM);
     const { id, method, params } = (parseJson(line) ?? {}) as Outgoing & { params?: { requestId?: RequestId } };
     const isRequest = typeof method === 'string' && (typeof id === 'string' || typeof id === 'number');
     const message: Outgoing = { line, method, id: isRequest ? id : undefined, delivered };
@@ -144,6 +139,7 @@ export class Relay {
       message.delivered = this.deliver(socket, message.line);
       this.noteHandshake(message);
     }
+    announceWarm();
   }
 
   private detach(): void {

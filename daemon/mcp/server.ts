@@ -15,7 +15,9 @@ export async function createMcpServer(agent: AgentContext, { withInstructions = 
   // The SDK's own tool registry would answer bad arguments in plain text, not in the product's error form.
   mcp.server.registerCapabilities({ tools: {} });
   mcp.server.setRequestHandler('tools/list', () => ({ tools: listTools(agent.profile) }));
-  mcp.server.setRequestHandler('tools/call', async ({ params }) => toolResult(await callTool(agent, params.name, params.arguments)));
+  mcp.server.setRequestHandler('tools/call', async ({ params }) =>
+    toolResult(await callTool(agent, params.name, params.arguments)),
+  );
   return mcp;
 }
 

@@ -5,7 +5,6 @@ import type { RequestId } from '../../protocol/replies.ts';
 import { onSkillsChanged } from '../skills/changes.ts';
 import { type Message, Wire } from '../socket/wire.ts';
 import { additionsIn, answerAlike, envelopeOf, noteClientName } from './envelope.ts';
-import { instructionsFor } from './instructions.ts';
 import { createMcpServer } from './server.ts';
 import type { AgentContext } from './toolbox.ts';
 
@@ -61,14 +60,15 @@ export function serveMcp(socket: Socket, agent: AgentContext): void {
     close: async () => wire.close(),
   };
 
+  // It is made while the shim is still starting. If that fails, the handshake says so.
+  const first = createMcpServer(agent);
+  first.catch(() => {});
   const factory = async (): Promise<McpServer> => {
     const isFirst = !server;
-    server = await createMcpServer(agent);
+    server = await (isFirst ? first : createMcpServer(agent));
     if (isFirst)
       onSkillsChanged(agent.library, agent.caller, () => void server?.server.sendResourceListChanged().catch(() => {}));
     return server;
   };
   serveStdio(factory, { transport });
-  // The shim is still starting, so its folders can be looked at for nothing. The handshake reports any failure.
-  instructionsFor(agent.library, agent.caller).catch(() => {});
 }

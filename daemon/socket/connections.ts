@@ -1,13 +1,12 @@
-import type { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
 import { BUILD, isNewer } from '../../protocol/build.ts';
 import { toWireError } from '../../protocol/errors.ts';
 import type { Install, Welcome } from '../../protocol/hello.ts';
 import type { ConnectedAgent } from '../../protocol/methods/daemon.ts';
 import { readFirstLine, send } from '../../protocol/socket.ts';
+import { announceWarm } from '../../protocol/warm-up.ts';
 import type { Library } from '../library.ts';
 import type { Call } from '../operations.ts';
-import { AGENT_ARRIVED } from '../warm-up.ts';
 import { serveControl } from './control.ts';
 import { callerOf, readIntroduction, readOptions } from './hello.ts';
 
@@ -58,7 +57,7 @@ export class Connections {
       if (hello.channel === 'control') return serveControl(socket, caller, this.call);
       const { folder, client, profile } = hello;
       if (!socket.destroyed) this.open.set(socket, { folder, client, profile, connectedAt: new Date().toISOString() });
-      (process as EventEmitter).emit(AGENT_ARRIVED);
+      announceWarm();
       const { serveMcp } = await import('../mcp/socket.ts');
       serveMcp(socket, { library: this.library, call: this.call, caller, profile });
     } catch (error) {
