@@ -34,6 +34,7 @@ export class Relay {
   private input?: Readable;
   private socket?: Socket;
   private connecting = false;
+  private hasAnswered = false;
   private inputEnded = false;
   private waiting: Outgoing[] = [];
   /** Requests that are not answered yet. A long-lived Map would leave garbage in V8's old space at every call. */
@@ -106,6 +107,8 @@ export class Relay {
     } else if (this.repliesToDrop > 0 && id === this.handshake[0]?.id) this.repliesToDrop--;
     else {
       writeOutput(line);
+      if (!this.hasAnswered) announceWarm();
+      this.hasAnswered = true;
       this.forget(id);
     }
   }
@@ -139,7 +142,6 @@ export class Relay {
       message.delivered = this.deliver(socket, message.line);
       this.noteHandshake(message);
     }
-    announceWarm();
   }
 
   private detach(): void {
