@@ -4,10 +4,10 @@ import { SkillgestureError } from '../../../protocol/errors.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { requireRole } from '../../caller.ts';
 import { readBody } from '../body.ts';
+import { Counts } from './counts.ts';
 import type { Gate } from './gate.ts';
 import { inputOf } from './input.ts';
 import { McpEndpoint } from './mcp.ts';
-import { RecentReads } from './recent-reads.ts';
 import { failure, json, wrongVerb } from './replies.ts';
 import type { Route } from './route.ts';
 import { ROUTES } from './routes/index.ts';
@@ -20,7 +20,7 @@ const VERBS: Route['verb'][] = ['GET', 'POST', 'PUT', 'DELETE'];
 export function createApp(gate: Gate): Hono<Env> {
   const app = new Hono<Env>({ strict: false });
   const mcp = new McpEndpoint(gate);
-  const recent = new RecentReads(gate.services.library.store);
+  const counts = new Counts(gate.services.library.store);
 
   app.get('/health', ({ env }) => {
     gate.hosts.check(env.incoming.headers);
@@ -28,7 +28,7 @@ export function createApp(gate: Gate): Hono<Env> {
   });
   for (const route of ROUTES) {
     const pattern = route.path.replace('{id}', ':id').replace('{path}', ':path{.+}');
-    app.on(route.verb, pattern, (context) => serve(gate, recent, route, context));
+    app.on(route.verb, pattern, (context) => serve(gate, counts, route, context));
   }
   app.all('/mcp', async ({ req, env: { incoming } }) => {
     const holder = await gate.admit(incoming);
@@ -52,7 +52,7 @@ export function createApp(gate: Gate): Hono<Env> {
 
 async function serve(
   gate: Gate,
-  recent: RecentReads,
+  counts: Counts,
   route: Route,
   { req, env: { incoming } }: Context<Env>,
 ): Promise<Response> {
@@ -66,7 +66,6 @@ async function serve(
   const isRaw = route.rawType !== undefined && headers['content-type']?.toLowerCase().startsWith(route.rawType);
   const { workspace_id = headers['x-workspace-id'], ...input } = inputOf(req.query(), isRaw ? undefined : body);
   const caller = holder.caller(via, workspace_id);
-  const asker = `${holder.token.id}\n${caller.workspace}\n`;
   return route.run({
     call: (name, params) => holder.call(caller, name, params as never),
     id: req.param('id') ?? '',
@@ -76,7 +75,6 @@ async function serve(
     headers,
     workspace: caller.workspace,
     holder,
-    remembered: (read) => recent.reply(asker + incoming.url, read),
-    counted: (what, count) => recent.count(asker + what, count),
+    counted: (what, count) => counts.get(`${holder.token.id}\n${caller.workspace}\n${what}`, count),
   });
 }

@@ -3,7 +3,6 @@ import * as z from 'zod';
 import type { Role } from '../../../protocol/method.ts';
 import { METHODS, type MethodName, type Params, type Result } from '../../../protocol/methods.ts';
 import type { Holder } from './gate.ts';
-import type { Read } from './recent-reads.ts';
 import { json } from './replies.ts';
 import type { ResultName } from './results.ts';
 
@@ -22,9 +21,7 @@ export interface RouteRequest {
   headers: IncomingHttpHeaders;
   workspace: string | undefined;
   holder: Holder;
-  /** For a GET whose answer follows from the store alone: asked again before any write, it is not worked out again. */
-  remembered(read: () => Promise<Read>): Promise<Response>;
-  /** Likewise for a count, which all the pages of one list share. */
+  /** For a count that all the pages of one list share: asked again before any write, it is not worked out again. */
   counted(what: string, count: () => Promise<number>): Promise<number>;
 }
 

@@ -8,7 +8,6 @@ import { parseParams } from '../../../operations.ts';
 import { refOf } from '../../../registry/precedence.ts';
 import { onceByKey } from '../idempotency.ts';
 import { withUserAsScope } from '../input.ts';
-import type { Read } from '../recent-reads.ts';
 import { etagOf, json, noContent } from '../replies.ts';
 import { over, plainly, type Route, type RouteRequest } from '../route.ts';
 import { nameOrQuery } from './shared.ts';
@@ -42,7 +41,7 @@ async function resolveSkill(request: RouteRequest): Promise<Response> {
   return json({ skill: withEnabled(skill), candidates }, 200, { etag: etagOf(skill.id, skill.revision) });
 }
 
-async function listSkills({ call, counted, input }: RouteRequest): Promise<Read> {
+async function listSkills({ call, counted, input }: RouteRequest): Promise<Response> {
   // Clients of MemoryLayer send `include_addenda`. There are none to include.
   const { include_addenda: _, ...given } = input;
   const { limit, offset, ...filter } = parseParams(METHODS['skills.list'].params(), given);
@@ -58,7 +57,7 @@ async function listSkills({ call, counted, input }: RouteRequest): Promise<Read>
     return from + last.skills.length;
   }
   const total_count = await counted(JSON.stringify(filter), countOn);
-  return { answer: { ...page, skills: page.skills.map(withEnabled), total_count } };
+  return json({ ...page, skills: page.skills.map(withEnabled), total_count });
 }
 
 async function updateSkill(request: RouteRequest): Promise<Response> {
@@ -108,7 +107,7 @@ export const SKILL_ROUTES: Route[] = [
     summary: 'List skills. Pages are counted after shadowing',
     result: 'SkillList',
     ...over('skills.list'),
-    run: (request) => request.remembered(() => listSkills(request)),
+    run: listSkills,
   },
   {
     verb: 'POST',
@@ -125,11 +124,10 @@ export const SKILL_ROUTES: Route[] = [
     summary: 'Get a skill by its id, name or URL-encoded ref',
     result: 'Skill',
     ...over('skills.get', 'name', 'skill_id', 'include_disabled'),
-    run: ({ call, remembered, id, input }) =>
-      remembered(async () => {
-        const { skill, nextOffset } = await call('skills.get', { include_disabled: true, ...input, skill_id: id });
-        return { answer: { skill: withEnabled(skill), nextOffset }, etag: etagOf(skill.id, skill.revision) };
-      }),
+    async run({ call, id, input }) {
+      const { skill, nextOffset } = await call('skills.get', { include_disabled: true, ...input, skill_id: id });
+      return json({ nextOffset, skill: withEnabled(skill) }, 200, { etag: etagOf(skill.id, skill.revision) });
+    },
   },
   {
     verb: 'PUT',
