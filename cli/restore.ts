@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { createReadStream, existsSync, readFileSync, statSync } from 'node:fs';
 import { chmod, copyFile, mkdir, mkdtemp, open, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
@@ -10,6 +11,7 @@ import {
   BACKED_UP,
   backupName,
   isBackupFile,
+  isGzip,
   RESTORE_PLAN,
   type RestorePlan,
   SCRATCH_PREFIX,
@@ -38,8 +40,11 @@ export async function restoreBackup(home: string, source: string, force: boolean
   try {
     await unpack(source, scratch);
     const check = await checkUnpacked(source, scratch, force);
+    const needsNoKey = !check.hasSecrets && !existsSync(homePath(scratch, 'key'));
+    if (needsNoKey) await rm(homePath(scratch, 'keyId'), { force: true });
     const { key, setKeyAside } = compareKeys(home, scratch);
-    const plan: RestorePlan = { keepAs: backupName('replaced'), setKeyAside };
+    const forgetKey = needsNoKey && !existsSync(homePath(home, 'key'));
+    const plan: RestorePlan = { keepAs: backupName('replaced'), setKeyAside, forgetKey };
     await writeFile(join(scratch, RESTORE_PLAN), JSON.stringify(plan), { mode: 0o600, flush: true });
     await rm(homePath(home, 'restore'), { recursive: true, force: true });
     await rename(scratch, homePath(home, 'restore'));
@@ -77,8 +82,9 @@ async function unpackArchive(source: string, scratch: string): Promise<void> {
   const filter = ({ name, type }: { name: string; type?: string }): boolean =>
     type === 'file' && BACKED_UP.some((known) => known === name);
   try {
-    const gunzip = createGunzip({ chunkSize: 256 * 1024 });
-    await pipeline(createReadStream(source), gunzip, unpackTar(scratch, { filter, strict: true }));
+    const isPacked = isGzip(await buffer(createReadStream(source, { end: 1 })));
+    const gunzip = isPacked ? [createGunzip({ chunkSize: 256 * 1024 })] : [];
+    await pipeline([createReadStream(source), ...gunzip, unpackTar(scratch, { filter, strict: true })]);
   } catch (error) {
     throw errnoOf(error) === 'ENOSPC' ? error : unusable(source, `is cut short or damaged (${messageOf(error)})`);
   }

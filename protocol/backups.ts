@@ -23,6 +23,8 @@ export interface RestorePlan {
   keepAs: string;
   /** Whether the home's key file is the wrong one for the restored store. */
   setKeyAside: boolean;
+  /** Whether the home may stop waiting for a lost key, which the restored store does not need. */
+  forgetKey?: boolean;
 }
 
 /** `damaged` is a daily backup in which the check found faults. `replaced` is a folder of what a restore replaced. */
@@ -51,6 +53,11 @@ export function damagedStore(path: string, fault: string, advice: string): Skill
   return new SkillgestureError('STORE_CORRUPT', `${path} ${fault}. ${advice}`.trim(), { fault });
 }
 
+/** Safari and some mail programs take the gzip off a download. */
+export function isGzip(head: Buffer): boolean {
+  return head[0] === 0x1f && head[1] === 0x8b;
+}
+
 /** Judged by the first entry's name, so it is true of a backup that is cut short. */
 export function isBackupFile(path: string): boolean {
   if (!statSync(path).isFile()) return false;
@@ -58,7 +65,8 @@ export function isBackupFile(path: string): boolean {
   const head = Buffer.alloc(512);
   const fd = openSync(path, 'r');
   try {
-    const start = gunzipSync(head.subarray(0, readSync(fd, head)), { finishFlush: constants.Z_SYNC_FLUSH });
+    const read = head.subarray(0, readSync(fd, head));
+    const start = isGzip(read) ? gunzipSync(read, { finishFlush: constants.Z_SYNC_FLUSH }) : read;
     return start.toString('latin1').startsWith(`${BACKUP_NOTE}\0`);
   } catch {
     return false;

@@ -9,6 +9,8 @@ export interface StoreCheck {
   servers: number;
   /** How many stored files were compared with their hashes. */
   files: number;
+  /** Whether anything in it is encrypted. A home also gets a key for its copies of configs, which no store needs. */
+  hasSecrets: boolean;
   /** One line for each thing that is damaged or missing. */
   damage: string[];
 }

@@ -73,7 +73,7 @@ async function writeThroughScratch(home: string, file: string, { withKey, signal
     );
     await rename(archive, file);
     await flushFolder(dirname(file));
-    const leftOut = keyFiles.length > 0 ? 'left out' : 'unused';
+    const leftOut = check.hasSecrets ? 'left out' : 'unused';
     return { ...check, file, bytes: statSync(file).size, key: keyFiles.includes('key') ? 'included' : leftOut };
   } finally {
     await rm(scratch, { recursive: true, force: true });

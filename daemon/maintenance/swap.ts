@@ -23,14 +23,14 @@ export function swapInRestored(home: string, log: Logger): void {
   }
 }
 
-function swapFiles(home: string, staged: string, { keepAs, setKeyAside }: RestorePlan): void {
+function swapFiles(home: string, staged: string, { keepAs, setKeyAside, forgetKey }: RestorePlan): void {
   const kept = join(homePath(home, 'backups'), keepAs);
   const setAside = (name: string, move: (from: string, to: string) => void = renameSync): void => {
     if (!existsSync(join(home, name)) || existsSync(join(kept, name))) return;
     mkdirSync(kept, { recursive: true, mode: 0o700 });
     move(join(home, name), join(kept, name));
   };
-  setAside(HOME_FILES.keyId, copyFileSync);
+  setAside(HOME_FILES.keyId, forgetKey ? renameSync : copyFileSync);
   if (setKeyAside) setAside(HOME_FILES.key);
   setAside(HOME_FILES.store);
   rmSync(`${homePath(home, 'store')}-lock`, { force: true });

@@ -13,6 +13,8 @@ import { isShort, openFile, requireKnownFormat } from './file.ts';
 import type { Revision } from './records.ts';
 
 const NO_ROOM_BYTES = 1024 * 1024;
+/** How the result of `Vault.seal` starts, as a JSON string. */
+const SEALED = /"[0-9a-f]{12}\.[\w+/]{32}/;
 
 /** The work of `skillgestured --check`. A daemon may be writing to the store meanwhile. */
 export async function checkStoreFile(path: string, copyTo?: string): Promise<StoreCheck> {
@@ -53,7 +55,7 @@ function checkTables(root: RootDatabase): StoreCheck {
     return { name, table: root.openDB<Buffer, string>({ name, encoding: 'binary' }) };
   });
   const blobs = tables.find(({ name }) => name === 'blobs')?.table;
-  const result: StoreCheck = { skills: 0, servers: 0, files: 0, damage: [] };
+  const result: StoreCheck = { skills: 0, servers: 0, files: 0, hasSecrets: false, damage: [] };
   // One snapshot for everything, or a skill written during the check would seem to lack its files.
   const transaction = root.useReadTransaction();
   const sound = new Set<string>();
@@ -72,7 +74,9 @@ function checkTables(root: RootDatabase): StoreCheck {
 
   for (const { name, table } of tables.filter((entry) => entry.table !== blobs)) {
     for (const { key, value } of table.getRange({ transaction })) {
-      const parsed = parseJson(value.toString());
+      const text = value.toString();
+      const parsed = parseJson(text);
+      result.hasSecrets ||= !name.startsWith('skill.') && SEALED.test(text);
       if (parsed === undefined) result.damage.push(`the entry ${JSON.stringify(key)} of ${name} is unreadable`);
       else if (name === 'skill.revisions') checkFiles(parsed as SkillRecord);
       else if (name === 'skill.heads') result.skills += countLive(parsed);

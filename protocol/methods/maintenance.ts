@@ -7,7 +7,7 @@ import { folder, nothing } from '../values.ts';
 export interface Backup extends StoreCheck {
   file: string;
   bytes: number;
-  /** `unused`: no secret was ever stored, so the home has no key. */
+  /** `unused`: the store holds no secret, so it needs no key. */
   key: 'included' | 'left out' | 'unused';
 }
 

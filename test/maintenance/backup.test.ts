@@ -126,6 +126,26 @@ describe('backup and restore', () => {
     },
   );
 
+  test('a library with no secret needs no key, though setup made one, and a plain tar of it restores', async () => {
+    const [box, other] = [sandbox(), sandbox()];
+    writeFiles(box.userHome, { '.claude.json': '{}' });
+    await box.cli(['setup', 'claude', '--yes', '--no-service']);
+    await pushSkills(box, 'moved');
+    expect(readdirSync(box.home)).toContain('secret.key');
+    const { file, key } = await box.cli(['backup', 'b.tar.gz']);
+    expect(key).toBe('unused');
+    writeFiles(other.project, { 'b.tar': gunzipSync(readFileSync(file)) });
+    const locked = (await (await withSecret()).cli(['backup', 'locked'])).file;
+    for (const before of [undefined, locked]) {
+      if (before) expect((await other.cli(['restore', before])).key).toBe('missing');
+      expect((await other.cli(['restore', 'b.tar'])).key).toBe('kept');
+      expect(await other.cli(['doctor'])).toMatchObject({ errors: 0 });
+    }
+    expect(await skillNames(other)).toEqual(['moved']);
+    await other.run(['mcp', 'add', 'api', '--env', `API_KEY=${SECRET}`, '--', 'api-server']);
+    expect((await other.cli(['backup', 'c'])).key).toBe('left out');
+  });
+
   test('a backup replaces an earlier one, and no other file', async () => {
     const box = sandbox();
     writeFiles(box.project, { 'notes.txt': 'mine', empty: '' });
