@@ -1,7 +1,6 @@
-import { writeSync } from 'node:fs';
 import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
-import { errnoOf } from '../protocol/errors.ts';
+import { writeToStdout } from '../protocol/output.ts';
 import { readingInto } from '../protocol/socket.ts';
 
 /** Clients give a pipe or a socket, which is read without a stream's buffers. A person may give a file or a terminal. */
@@ -16,13 +15,9 @@ export function openInput(onChunk: (chunk: Buffer) => void): Readable {
 
 /** Blocks while the client does not read, which holds back the daemon's replies to this client alone. */
 export function writeOutput(line: Buffer | string): void {
-  const bytes = typeof line === 'string' ? Buffer.from(line) : line;
-  for (let written = 0; written < bytes.length; ) {
-    try {
-      written += writeSync(1, bytes, written);
-    } catch (error) {
-      if (errnoOf(error) !== 'EAGAIN') process.exit(0);
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
-    }
+  try {
+    writeToStdout(line);
+  } catch {
+    process.exit(0);
   }
 }

@@ -33,7 +33,7 @@ export function createSkillsFeature(library: Library): Feature<Methods> {
     operation: OnView<Args, Result>,
   ): (caller: Caller, args: Args) => Promise<Result> {
     return async (caller, args) =>
-      operation(await SkillView.open(library, caller, (args as { sessionId?: string }).sessionId), args);
+      await operation(await SkillView.open(library, caller, (args as { sessionId?: string }).sessionId), args);
   }
 
   function byKind<Args extends { ref: Parameters<typeof groupIn>[0] }, Result>(

@@ -9,6 +9,9 @@ import { GLOBAL } from '../store/records.ts';
 import type { SkillRecord, Subskill } from './table.ts';
 import type { SeenSkill, SkillView } from './view.ts';
 
+/** Nearly every ref is typed as it is stored, and needs no normalising. */
+const PLAIN_REF = /^[a-z\d][a-z\d-]{0,99}(?:\/[a-z\d][a-z\d-]{0,99})?$/;
+
 /** A skill as a caller names it. With no `groupId`, the best of any group is meant. */
 export interface Address {
   groupId?: string;
@@ -25,16 +28,20 @@ export function parseAddress(view: SkillView, text: string): Address {
     if (!record || !view.rank(record)) throw notFound(text);
     return { groupId: record.group, skillId: record.name, recordId: text };
   }
+  const [first = '', second, subskillId] = PLAIN_REF.test(text) ? text.split('/') : idsIn(text);
+  if (second === undefined) return { skillId: first };
+  const isSubskill = subskillId === undefined && !view.group(first) && view.records(first).length > 0;
+  return isSubskill ? { skillId: first, subskillId: second } : { groupId: first, skillId: second, subskillId };
+}
+
+function idsIn(text: string): string[] {
   // A slash command, or a folder's name as the shell completes it.
   const parts = text
     .replace(/^\/|\/$/g, '')
     .split('/')
     .map((part) => (isId(part) ? part.normalize('NFKC') : toId(part)));
-  const [first = '', second, subskillId] = parts;
   if (parts.length > 3 || parts.some((part) => !part || Buffer.byteLength(part) > LIMITS.idBytes)) throw notFound(text);
-  if (second === undefined) return { skillId: first };
-  const isSubskill = subskillId === undefined && !view.group(first) && view.records(first).length > 0;
-  return isSubskill ? { skillId: first, subskillId: second } : { groupId: first, skillId: second, subskillId };
+  return parts;
 }
 
 export function addressOf(view: SkillView, ref: NodeRef | string): Address {

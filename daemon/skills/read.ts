@@ -9,7 +9,7 @@ import { decodeText, splitFrontmatter } from '../folders/frontmatter.ts';
 import type { SkillFile } from '../folders/types.ts';
 import { pageOfText, roomFor, shorten, takePage } from '../paging.ts';
 import { refOf } from '../registry/precedence.ts';
-import { contentOf, type SkillContent } from './content.ts';
+import { contentOf, type SkillContent, storedContent } from './content.ts';
 import { extractSkill } from './extract.ts';
 import { type Address, findSeen, nodeRef, parseAddress, requireReadable, requireSubskill } from './lookup.ts';
 import { folderOf, resourcesOf } from './nodes.ts';
@@ -132,7 +132,14 @@ function addressOfRecordOrName(view: SkillView, args: { skill_id?: string; name?
   throw new SkillgestureError('INVALID_INPUT', 'Give the name of a skill, or its skill_id.');
 }
 
-async function openNode(view: SkillView, address: Address, evenIfOff = false): Promise<OpenNode> {
+/** A stored skill needs nothing of the disk, and so no waiting. */
+function openNode(view: SkillView, address: Address, evenIfOff = false): OpenNode | Promise<OpenNode> {
+  const seen = address.subskillId ? undefined : requireReadable(view, address, evenIfOff);
+  if (seen && !seen.record.fields.dir) return { seen, content: storedContent(view.library, seen.record) };
+  return openCheckedNode(view, address, evenIfOff);
+}
+
+async function openCheckedNode(view: SkillView, address: Address, evenIfOff: boolean): Promise<OpenNode> {
   // The subskill may be newer than the record of its ambient skill.
   if (address.subskillId) await view.current(() => findSeen(view, address));
   const seen = await view.current(() => requireReadable(view, address, evenIfOff));

@@ -106,8 +106,8 @@ export class RecordTable<Fields> extends EventEmitter<{ committed: [record: Revi
   }
 
   /** Holds no snapshot, so the caller may pause between records. */
-  all(): Iterable<Revision<Fields>> {
-    return this.heads.stored.getRange({ snapshot: false }).flatMap(({ value }) => value);
+  *all(): Generator<Revision<Fields>> {
+    for (const { value } of this.heads.stored.getRange({ snapshot: false })) yield* value;
   }
 
   /** Newest first. */
