@@ -13,8 +13,7 @@ export function launchFolder(): string {
 }
 
 /** Reads every chunk into one buffer, so `onChunk` must copy what it keeps. It spares each message an allocation. */
-export function readingInto(onChunk: (chunk: Buffer) => void): OnReadOpts {
-  const buffer = Buffer.allocUnsafe(65_536);
+export function readingInto(onChunk: (chunk: Buffer) => void, buffer = Buffer.allocUnsafe(65_536)): OnReadOpts {
   const callback = (length: number): boolean => {
     onChunk(buffer.subarray(0, length));
     return true;

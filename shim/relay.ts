@@ -100,16 +100,15 @@ export class Relay {
   }
 
   private fromDaemon(line: Buffer): void {
-    const id = replyId(line);
-    if (id === undefined) {
-      if (this.acknowledgementsToDrop > 0 && line.includes(ACKNOWLEDGEMENT)) this.acknowledgementsToDrop--;
-      else writeOutput(line);
-    } else if (this.repliesToDrop > 0 && id === this.handshake[0]?.id) this.repliesToDrop--;
-    else {
+    if (this.repliesToDrop > 0 && replyId(line) === this.handshake[0]?.id) this.repliesToDrop--;
+    else if (this.acknowledgementsToDrop > 0 && replyId(line) === undefined && line.includes(ACKNOWLEDGEMENT)) {
+      this.acknowledgementsToDrop--;
+    } else {
       writeOutput(line);
       if (!this.hasAnswered) announceWarm();
       this.hasAnswered = true;
-      this.forget(id);
+      const id = replyId(line);
+      if (id !== undefined) this.forget(id);
     }
   }
 

@@ -6,6 +6,7 @@ import { diskFull, freeBytes } from '../../protocol/disk.ts';
 import { errnoOf, messageOf, SkillgestureError } from '../../protocol/errors.ts';
 import { HOME_FILES, homePath } from '../../protocol/home.ts';
 import { dial } from '../../protocol/socket.ts';
+import { adopt } from '../socket/adopt.ts';
 import { ACTIVATION_FD } from './managed.ts';
 
 export interface Listener {
@@ -73,9 +74,7 @@ async function isAnswered(home: string): Promise<boolean> {
 async function listen(home: string, fd?: number): Promise<Listener> {
   const early: Socket[] = [];
   let serve = (socket: Socket): void => void early.push(socket);
-  const server = createServer({ pauseOnConnect: true, allowHalfOpen: true }, (socket) => {
-    serve(socket.on('error', () => socket.destroy()));
-  });
+  const server = createServer({ pauseOnConnect: true, allowHalfOpen: true }, (socket) => serve(adopt(socket)));
   if (fd === undefined) {
     rmSync(HOME_FILES.socket, { force: true });
     await once(server.listen({ path: HOME_FILES.socket, backlog: 1024 }), 'listening');

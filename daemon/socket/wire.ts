@@ -19,7 +19,7 @@ export interface Message {
 export class Wire {
   /** A long-lived Set would leave garbage in V8's old space at every call. */
   private readonly unanswered: unknown[] = [];
-  private readonly backlog: Buffer[] = [];
+  private readonly backlog: string[] = [];
   private onMessage: (message: Message) => void = () => {};
   private inputEnded = false;
   private pumping = false;
@@ -29,7 +29,7 @@ export class Wire {
   listen(onMessage: (message: Message) => void): void {
     this.onMessage = onMessage;
     const read = lineReader(LIMITS.messageBytes, {
-      line: (line) => this.backlog.push(line),
+      line: (line) => this.backlog.push(line.toString()),
       oversized: (head, tail) => this.write(oversizedLine(head, tail)),
     });
     const onEnd = (): void => {
@@ -85,7 +85,7 @@ export class Wire {
     while (this.unanswered.length < MAX_UNANSWERED && !this.socket.writableNeedDrain) {
       const line = this.backlog.shift();
       if (!line) break;
-      this.receive(line.toString());
+      this.receive(line);
     }
     this.pumping = false;
     if (this.backlog.length > 0 || this.socket.writableNeedDrain) this.socket.pause();

@@ -1,0 +1,60 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { additionsIn } from '../../daemon/mcp/envelope.ts';
+import { toolReplyBytes } from '../../daemon/mcp/reply-bytes.ts';
+import { replyId, replyLine, toolResult } from '../../protocol/replies.ts';
+
+const seeded = { seed: 20270102, numRuns: 300 };
+const ids = fc.oneof(fc.maxSafeInteger(), fc.nat(), fc.string({ unit: 'binary' }), fc.constant('a","jsonrpc":"b'));
+const awkward = fc.constantFrom(
+  'a',
+  'plain words ',
+  '"',
+  '\\',
+  '\n',
+  '\0',
+  '\x1f',
+  ' ',
+  '!',
+  '#',
+  '\x7f',
+  'é',
+  '周',
+  '🌱',
+);
+const texts = fc.oneof(
+  fc.string({ unit: awkward, maxLength: 900, size: 'max' }),
+  fc.string({ unit: 'binary', maxLength: 900, size: 'max' }),
+  fc.constant(`${'x'.repeat(300)}\ud83c`),
+);
+
+function expectSameAsStringified(id, answer, additions = {}) {
+  const expected = replyLine(id, { result: { ...toolResult(answer), ...additions } });
+  expect(toolReplyBytes(id, answer, additionsIn(additions)).toString()).toBe(expected);
+}
+
+test("a tool's reply has the bytes that JSON.stringify gives it", () => {
+  const others = fc.dictionary(fc.string(), fc.jsonValue({ stringUnit: 'binary' }));
+  const fields = fc.oneof(
+    others,
+    fc.tuple(others, texts).map(([rest, markdown]) => ({ ...rest, next: undefined, markdown })),
+    fc.tuple(others, texts).map(([rest, body]) => ({ skill: { ...rest, body } })),
+    texts.map((body) => ({ body, after: {} })),
+  );
+  const additions = fc.constantFrom({}, { resultType: 'complete', _meta: { a: '"é"' } });
+  fc.assert(fc.property(ids, fc.record({ ok: fc.boolean(), fields }), additions, expectSameAsStringified), seeded);
+});
+
+test.each(['\x01', '周', '"'])('a reply of nothing but %j fits, on either side of the reused buffer’s size', (char) => {
+  for (const length of [39_000, 39_200, 39_400, 1_000_000]) {
+    expectSameAsStringified(1, { ok: true, fields: { markdown: char.repeat(length) } });
+  }
+});
+
+test('the shim reads the id of any reply, and finds none in a notification', () => {
+  fc.assert(
+    fc.property(ids, (id) => replyId(Buffer.from(replyLine(id, { result: { id: 5 } }))) === id),
+    seeded,
+  );
+  expect(replyId(Buffer.from('{"jsonrpc":"2.0","method":"ping","params":{"id":1}}\n'))).toBeUndefined();
+});
