@@ -66,7 +66,10 @@ async function listensSoon(home: string): Promise<boolean> {
 
 export function installedService(home: string): Service | undefined {
   const service = readNote<Service>(homePath(home, 'service'));
-  return Array.isArray(service?.start) ? service : undefined;
+  const isWhole =
+    [service?.start, service?.files].every(Array.isArray) &&
+    [service?.manager, service?.name, service?.node, service?.script].every((field) => typeof field === 'string');
+  return isWhole ? service : undefined;
 }
 
 /** False if the manager refuses, or no daemon listens soon after. */
