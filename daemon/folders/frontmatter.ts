@@ -1,9 +1,3 @@
-import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-
-export function decodeText(bytes: Uint8Array): string {
-  return legacyHookDecode(bytes);
-}
-
 export interface Frontmatter {
   /** Blank lines and HTML comments that stand before the opening fence. */
   preamble: string;

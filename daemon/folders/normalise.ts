@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { isObject } from '../../protocol/objects.ts';
 import { parseSkillDocument, type SkillDocument } from './document.ts';
 import { hashBytes } from './files.ts';
-import { decodeText, locateFrontmatter } from './frontmatter.ts';
+import { locateFrontmatter } from './frontmatter.ts';
 import { readSimpleHeader } from './simple-header.ts';
 import { isLongerThan, SPEC_LENGTHS, SPEC_NAME, specBreaches } from './spec.ts';
 
@@ -73,7 +74,7 @@ export async function normaliseSkillMarkdown(
   bytes: Buffer,
   node: { name: string; description: string },
 ): Promise<Buffer> {
-  const text = decodeText(bytes);
+  const text = legacyHookDecode(bytes);
   const description = cutTo(node.description.trim() || node.name, SPEC_LENGTHS.description);
   // A header that cannot be read stays in the body, where nothing of it is lost.
   const document: SkillDocument | undefined = await parseSkillDocument(text).catch(() => undefined);

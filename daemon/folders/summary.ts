@@ -1,11 +1,12 @@
 import { basename, dirname } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { type Problem, SkillgestureError } from '../../protocol/errors.ts';
 import { toId } from '../../protocol/ids.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { parseSkillDocument } from './document.ts';
 import { isEntryPath } from './files.ts';
 import { childPath } from './find.ts';
-import { decodeText, splitLines } from './frontmatter.ts';
+import { splitLines } from './frontmatter.ts';
 import { blame, toProblem, warning } from './problems.ts';
 import { lineOfKey, SPEC_LENGTHS, specBreaches } from './spec.ts';
 import type { LoadedFile, NodeSummary, SkillSummary } from './types.ts';
@@ -33,7 +34,7 @@ async function describeNode(
 ): Promise<NodeSummary & { manualOnly: boolean }> {
   const file = childPath(dir, path);
   const folderName = basename(dirname(file)).normalize('NFC');
-  const text = decodeText(bytes);
+  const text = legacyHookDecode(bytes);
   if (!/\S/.test(text)) throw invalid('The file is empty. Add a name, a description and instructions.');
   if (text.includes('\0')) throw invalid('It is binary, or UTF-16 with no byte order mark. Save it as UTF-8.');
   const document = await parseSkillDocument(text);

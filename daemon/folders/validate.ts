@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { Problem } from '../../protocol/errors.ts';
 import { isEntryPath } from './files.ts';
 import { childPath } from './find.ts';
-import { decodeText, splitLines } from './frontmatter.ts';
+import { splitLines } from './frontmatter.ts';
 import { warning } from './problems.ts';
 import { scanSkills } from './scan.ts';
 import type { SkillFolder } from './types.ts';
@@ -32,7 +33,7 @@ function checkSkill(dir: string, skill: SkillFolder): Problem[] {
     return entries.has(problem.file) ? { ...problem, severity: 'error' } : problem;
   });
   const bytes = skill.files.find(({ path }) => path === skill.entry)?.bytes ?? Buffer.alloc(0);
-  const lines = splitLines(decodeText(bytes).trimEnd());
+  const lines = splitLines(legacyHookDecode(bytes).trimEnd());
   if (skill.entry !== 'SKILL.md') problems.push({ severity: 'error', file, message: 'Rename it to SKILL.md.' });
   if (bytes[0] === 0xef || (bytes[0] !== 0x2d && !isUtf8(bytes))) {
     problems.push({ ...warning(file, 'Some clients need UTF-8 with no byte order mark. Save it so.'), line: 1 });

@@ -1,12 +1,12 @@
 import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import * as z from 'zod';
 import { messageOf, SkillgestureError } from '../../protocol/errors.ts';
 import type { Session } from '../../protocol/methods/sessions.ts';
 import { count, id, sessionId } from '../../protocol/values.ts';
 import { checkSkillFiles, loadedFile } from '../folders/files.ts';
 import { isInside } from '../folders/find.ts';
-import { decodeText } from '../folders/frontmatter.ts';
 import type { LoadedFile } from '../folders/types.ts';
 import { parseParams } from '../operations.ts';
 
@@ -52,7 +52,7 @@ export function readLegacyHome(root: string): LegacyHome {
     throw new SkillgestureError('INVALID_FOLDER', message, { folder: root });
   }
   const readJson = <Parsed>(name: string, schema: z.ZodType<Parsed>): Parsed =>
-    reading(join(root, name), (file) => parseParams(schema, JSON.parse(decodeText(readFileSync(file)))));
+    reading(join(root, name), (file) => parseParams(schema, JSON.parse(legacyHookDecode(readFileSync(file)))));
 
   /** Stored paths are followed as they are: a version number need not name a folder. */
   const readStored = (storedPath: string, path: string, size?: number): LoadedFile =>

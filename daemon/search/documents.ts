@@ -1,7 +1,8 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { AmbientRoot } from '../ambient/root.ts';
 import { readRegularFile } from '../folders/exclusions.ts';
 import { openFolder } from '../folders/find.ts';
-import { decodeText, splitFrontmatter } from '../folders/frontmatter.ts';
+import { splitFrontmatter } from '../folders/frontmatter.ts';
 import { listFolder } from '../folders/list.ts';
 import type { NodeSummary } from '../folders/types.ts';
 import type { Library } from '../library.ts';
@@ -82,11 +83,11 @@ export function readEntry(library: Library, { record, node }: SkillDocument, roo
   if (root && record.fields.dir) {
     const leadsToEntry = (path: string): boolean => `${node.entry}/`.startsWith(`${path}/`);
     const [file] = listFolder(openFolder(record.fields.dir), root.policy, leadsToEntry).files;
-    return file ? decodeText(readRegularFile(file.realPath)) : '';
+    return file ? legacyHookDecode(readRegularFile(file.realPath)) : '';
   }
   const { files, read } = storedContent(library, record);
   const file = files.find(({ path }) => path === node.entry);
-  return file ? decodeText(read(file)) : '';
+  return file ? legacyHookDecode(read(file)) : '';
 }
 
 export function searchText({ record, node, isSubskill }: SkillDocument, markdown: string): SearchText {

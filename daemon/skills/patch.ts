@@ -1,7 +1,7 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { SkillgestureError } from '../../protocol/errors.ts';
 import { parseSkillDocument, type SkillDocument } from '../folders/document.ts';
 import { checkSkillPath, isEntryPath, loadedFile } from '../folders/files.ts';
-import { decodeText } from '../folders/frontmatter.ts';
 import type { LoadedFile } from '../folders/types.ts';
 import type { Library } from '../library.ts';
 import type { Draft } from './draft.ts';
@@ -43,7 +43,7 @@ export function withBlankSubskill(draft: Draft, id: string, title: string): { dr
 
 export function markdownIn({ blobs }: Library, draft: Draft, entry = draft.entry): string {
   const file = draft.files.find(({ path }) => path === entry);
-  return file ? decodeText((file as Partial<LoadedFile>).bytes ?? blobs.get(file.hash)) : '';
+  return file ? legacyHookDecode((file as Partial<LoadedFile>).bytes ?? blobs.get(file.hash)) : '';
 }
 
 /** Applies the patch to the subskill or, given none, to the skill itself. */

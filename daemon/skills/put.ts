@@ -1,5 +1,5 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { hashFiles } from '../folders/files.ts';
-import { decodeText } from '../folders/frontmatter.ts';
 import type { LoadedFile, NodeSummary, SkillFile, SkillSummary } from '../folders/types.ts';
 import type { Library } from '../library.ts';
 import { type Change, GLOBAL, type Slot } from '../store/records.ts';
@@ -33,8 +33,8 @@ export function putFolder(
     const { title, description, entry } = node;
     const oldEntry = before && slot.source === 'server' ? oldFiles.get(before.entry) : undefined;
     if (!before || !oldEntry) return { title, description, entry };
-    const oldText = decodeText(blobs.get(oldEntry.hash));
-    const newText = decodeText(newBytes.get(entry) ?? Buffer.alloc(0));
+    const oldText = legacyHookDecode(blobs.get(oldEntry.hash));
+    const newText = legacyHookDecode(newBytes.get(entry) ?? Buffer.alloc(0));
     const keeps = (key: string): boolean => [undefined, headerEntry(oldText, key)].includes(headerEntry(newText, key));
     return {
       title: keeps('name') ? before.title : title,

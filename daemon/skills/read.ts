@@ -1,11 +1,12 @@
 import { join } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { LRUCache } from 'lru-cache';
 import { errnoOf, messageOf, SkillgestureError } from '../../protocol/errors.ts';
 import type { Resource, SkillRead } from '../../protocol/methods/skill-reads.ts';
 import type { Args, Result } from '../../protocol/methods.ts';
 import { readRegularFile } from '../folders/exclusions.ts';
 import { checkSkillPath, loadedFile } from '../folders/files.ts';
-import { decodeText, splitFrontmatter } from '../folders/frontmatter.ts';
+import { splitFrontmatter } from '../folders/frontmatter.ts';
 import type { SkillFile } from '../folders/types.ts';
 import { pageOfText, roomFor, shorten, takePage } from '../paging.ts';
 import { refOf } from '../registry/precedence.ts';
@@ -161,7 +162,7 @@ async function openCheckedNode(view: SkillView, address: Address, evenIfOff: boo
 function markdownOf({ library }: SkillView, { seen, subskill, content }: OpenNode): string {
   const { entry } = subskill ?? seen.record.fields;
   const file = content.files.find(({ path }) => path === entry);
-  if (file) return decodeText(seen.record.fields.dir ? content.read(file) : library.blobs.borrow(file.hash));
+  if (file) return legacyHookDecode(seen.record.fields.dir ? content.read(file) : library.blobs.borrow(file.hash));
   throw new SkillgestureError(
     'SKILL_NOT_FOUND',
     `${refOf(seen.record)} changed while it was being read. Read it again.`,

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import * as z from 'zod';
 import type { Problem } from '../../protocol/errors.ts';
 import { toId } from '../../protocol/ids.ts';
 import { isInside } from '../folders/find.ts';
-import { decodeText } from '../folders/frontmatter.ts';
 import { toProblem } from '../folders/problems.ts';
 
 export interface PluginFolder {
@@ -18,7 +18,7 @@ export interface PluginFolder {
 function readJson<Shape>(file: string, shape: z.ZodType<Shape>, problems: Problem[]): Shape | undefined {
   if (!existsSync(file)) return undefined;
   try {
-    const parsed = shape.safeParse(JSON.parse(decodeText(readFileSync(file))));
+    const parsed = shape.safeParse(JSON.parse(legacyHookDecode(readFileSync(file))));
     if (!parsed.success) throw new Error('It is not laid out as Claude Code writes it, so it was not used.');
     return parsed.data;
   } catch (error) {

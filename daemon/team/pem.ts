@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { errnoOf, messageOf, SkillgestureError } from '../../protocol/errors.ts';
-import { decodeText } from '../folders/frontmatter.ts';
 
 export function readPem(path: string, kind: 'CERTIFICATE' | 'PRIVATE KEY'): string {
   let text: string;
   try {
-    text = decodeText(readFileSync(path));
+    text = legacyHookDecode(readFileSync(path));
   } catch (error) {
     throw new SkillgestureError('INVALID_INPUT', `${path} cannot be read: ${errnoOf(error) ?? messageOf(error)}.`);
   }

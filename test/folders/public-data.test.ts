@@ -3,10 +3,11 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { gunzipSync } from 'node:zlib';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { skillEntry } from '@modelcontextprotocol/server/ext/skills';
 import { afterAll, describe, expect, test } from 'vitest';
 import { parseSkillDocument } from '../../daemon/folders/document.ts';
-import { decodeText, splitFrontmatter } from '../../daemon/folders/frontmatter.ts';
+import { splitFrontmatter } from '../../daemon/folders/frontmatter.ts';
 import { normaliseSkillMarkdown, toSpecName } from '../../daemon/folders/normalise.ts';
 import { scanSkills } from '../../daemon/folders/scan.ts';
 import { readSimpleHeader } from '../../daemon/folders/simple-header.ts';
@@ -43,7 +44,7 @@ describe.skipIf(!data)('external test data', () => {
       expect(skills.map((s) => s.dir).sort(), name).toEqual(expected.skills.map((s) => s.dir).sort());
       for (const want of expected.skills) {
         const skill = skills.find((s) => s.dir === want.dir);
-        const document = await parseSkillDocument(decodeText(entryBytes(skill)));
+        const document = await parseSkillDocument(legacyHookDecode(entryBytes(skill)));
         expect(skill, name).toMatchObject({ id: want.id, title: want.name, description: want.description });
         expect(document.body.trim(), name).toBe(want.body);
         expect(document.frontmatter, name).toMatchObject(want.frontmatter ?? {});

@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { type Skill, type SkillReadResult, skillEntry } from '@modelcontextprotocol/server/ext/skills';
 import { LRUCache } from 'lru-cache';
 import { SkillgestureError } from '../../../protocol/errors.ts';
 import { hashBytes } from '../../folders/files.ts';
-import { decodeText } from '../../folders/frontmatter.ts';
 import { normaliseSkillMarkdown, toSpecName } from '../../folders/normalise.ts';
 import type { SkillFile } from '../../folders/types.ts';
 import { contentOf, type SkillContent } from '../../skills/content.ts';
@@ -102,8 +102,8 @@ async function manifestOf(
   const known = manifests.get(key);
   if (known) return known;
   let stored = content.read(file);
-  if (record.fields.manualOnly && !headerEntry(decodeText(stored), 'disable-model-invocation')) {
-    stored = Buffer.from(setHeaderFields(decodeText(stored), { 'disable-model-invocation': true }));
+  if (record.fields.manualOnly && !headerEntry(legacyHookDecode(stored), 'disable-model-invocation')) {
+    stored = Buffer.from(setHeaderFields(legacyHookDecode(stored), { 'disable-model-invocation': true }));
   }
   const bytes = await normaliseSkillMarkdown(stored, node);
   const checked = await skillEntry(node.name, { 'SKILL.md': bytes }).catch(() => undefined);

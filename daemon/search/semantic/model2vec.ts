@@ -1,10 +1,10 @@
 import { type FileHandle, open, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { Tokenizer } from '@huggingface/tokenizers';
 import { errnoOf, messageOf, SkillgestureError } from '../../../protocol/errors.ts';
 import { MODEL_FILES } from '../../../protocol/model-files.ts';
-import { decodeText } from '../../folders/frontmatter.ts';
 import { type Embedder, normalise } from './embedder.ts';
 import { tensorsOf } from './safetensors.ts';
 
@@ -29,7 +29,7 @@ async function fromFile<Value>(path: string, read: (path: string) => Promise<Val
 }
 
 async function readJson<Value>(path: string): Promise<Value> {
-  return JSON.parse(decodeText(await readFile(path)));
+  return JSON.parse(legacyHookDecode(await readFile(path)));
 }
 
 async function loadTokenizer(path: string): Promise<(text: string) => number[]> {

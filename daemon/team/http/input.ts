@@ -1,6 +1,6 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { SkillgestureError } from '../../../protocol/errors.ts';
 import { parseJson } from '../../../protocol/replies.ts';
-import { decodeText } from '../../folders/frontmatter.ts';
 import type { Input, RouteRequest } from './route.ts';
 
 const FLAG = /^(enabled|executable|reveal_secrets|include_\w+)$/;
@@ -19,7 +19,7 @@ export function inputOf(query: Record<string, string>, body: Buffer | undefined)
   }
   if (!body?.length) return input;
   // Whatever its declared type: `curl -d` calls JSON a form, and with no cookies there is no forgery to guard against.
-  const parsed = parseJson(decodeText(body));
+  const parsed = parseJson(legacyHookDecode(body));
   if (!parsed || typeof parsed !== 'object' || Array.isArray(parsed)) {
     throw new SkillgestureError('INVALID_INPUT', 'The body must be one JSON object.');
   }

@@ -1,10 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { basename } from 'node:path/posix';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import * as z from 'zod';
 import { SkillgestureError, toWireError } from '../../../../protocol/errors.ts';
 import type { FileEntry, SkillFiles } from '../../../../protocol/methods/team.ts';
 import { count, skillScope } from '../../../../protocol/values.ts';
-import { decodeText } from '../../../folders/frontmatter.ts';
 import { parseParams } from '../../../operations.ts';
 import { hasHeader, setHeaderFields } from '../../../skills/header-fields.ts';
 import { MAX_FILE_BODY_BYTES } from '../../body.ts';
@@ -130,7 +130,7 @@ export const SKILL_FILE_ROUTES: Route[] = [
     async run(request) {
       const found = await readFile(request, 'SKILL.md');
       const { id, revision, name, description } = found;
-      const text = decodeText(bytesAt(found, 0));
+      const text = legacyHookDecode(bytesAt(found, 0));
       const rendered = hasHeader(text) ? text : setHeaderFields(text, { name, description });
       return download(Buffer.from(rendered), 'SKILL.md', 'text/markdown; charset=utf-8', etagOf(id, revision));
     },
@@ -146,7 +146,7 @@ export const SKILL_FILE_ROUTES: Route[] = [
     conditional: true,
     async run(request) {
       const { input, bytes } = request;
-      const { content } = parseParams(manifestInput, bytes ? { ...input, content: decodeText(bytes) } : input);
+      const { content } = parseParams(manifestInput, bytes ? { ...input, content: legacyHookDecode(bytes) } : input);
       return written(await patchSkill(request, { body: content }));
     },
   },
