@@ -30,6 +30,19 @@ export async function startBareHttp() {
 
 export const startStock = (library, era) => new Agent(launch('stock.mjs', library.folder), era).open();
 
+/** An agent that reaches the home's running daemon through a bare pipe. */
+export function startPipe(home) {
+  const args = [join(import.meta.dirname, 'pipe.cjs'), join(home.path, 'daemon.sock')];
+  return new Agent(new Peer(process.execPath, args, home.options)).open();
+}
+
+/** Agents whose edits go through plain relays to a server that only stores them. It takes over the home's store. */
+export async function startPuts(home, agents) {
+  const socket = join(suiteFolder('puts'), 'socket');
+  await launch('puts.mjs', join(home.path, 'store.mdb'), socket).request('listen');
+  return Array.from({ length: agents }, () => new Agent(launch('relay-front.mjs', socket)));
+}
+
 export const copyFolder = (folder) => run('cp', ['-r', folder, join(suiteFolder('copy'), 'skills')]);
 
 /** MiniSearch in a process of its own, holding these `fields` of the library's skills. */

@@ -1,9 +1,9 @@
 import { open } from 'lmdb';
 import { throughput } from '../support/measure.mjs';
+import { DURABLE } from './durable.mjs';
 import { serve } from './serve.mjs';
 
-// The settings of daemon/store/store.ts, under which a write settles only once it is on disk.
-const store = open({ path: process.argv[2], noSubdir: true, overlappingSync: false, eventTurnBatching: false });
+const store = open({ path: process.argv[2], ...DURABLE });
 let key = 0;
 
 serve({

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { runBare, startStock } from '../baselines/index.mjs';
+import { runBare, startPipe, startStock } from '../baselines/index.mjs';
 import { ERAS } from '../support/agent.mjs';
 import { libraryOf } from '../support/library.mjs';
 import { medians } from '../support/measure.mjs';
@@ -55,6 +55,12 @@ export async function startup({ library, rounds, record }) {
     record(`Start to first result, MCP ${era}`, warm[era], 'ms', { against, atMost: flat(1.25, size) });
   }
   record('CLI status', warm.status, 'ms', { against, atMost: linear(2, size) });
+
+  const least = await medians(rounds(24), {
+    bare: runBare,
+    pipe: () => firstResult(() => startPipe(home), library.pick()),
+  });
+  record('Start to first result, with the pipe for a shim', least.pipe, 'ms', { against: ['bare', least.bare] });
 
   const { product, stock } = await medians(3, {
     product: () => firstResult(() => home.agent(), library.pick()),

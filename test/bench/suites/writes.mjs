@@ -1,4 +1,4 @@
-import { startLmdb } from '../baselines/index.mjs';
+import { startLmdb, startPuts } from '../baselines/index.mjs';
 import { medians, throughput } from '../support/measure.mjs';
 import { linear } from '../support/targets.mjs';
 
@@ -55,4 +55,13 @@ export async function writes({ library, rounds, sliceMs, record }) {
   });
   record('Durable writes, 1 agent', lone.product, '/s', { against: ['lmdb', lone.lmdb] });
   await edits.verify(agents[0]);
+
+  const plainAgents = await startPuts(await library.home(), AGENTS);
+  const least = await medians(rounds(5), {
+    puts: () => throughput(plainAgents, sliceMs, edit),
+    lmdb: () => lmdb(sliceMs),
+  });
+  record(`Durable writes, ${AGENTS} agents, with puts for a daemon`, least.puts, '/s', {
+    against: ['lmdb', least.lmdb],
+  });
 }
