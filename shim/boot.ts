@@ -5,18 +5,19 @@ import { onceWarm } from '../protocol/warm-up.ts';
 /** By then the handshake is over, and too few calls have come for V8 to optimise anything. */
 const LEAN_AFTER_MS = 50;
 /** V8's optimisers would take megabytes to save microseconds, and garbage would fill two more before it is collected. */
-const LEAN = '--no-opt --no-maglev --always-sparkplug --minor-gc-task-trigger=20';
+const LEAN = '--no-opt --no-maglev --no-parallel-scavenge --minor-gc-task-trigger=30';
 
 const bundle = loadBundle('shim');
 
-function settleDown(): void {
+function settleDown(isTypical: boolean): void {
   // V8 accepts a cache only under the flags that it was made under.
-  bundle.cacheCode();
+  if (isTypical) bundle.cacheCode();
+  process.off('exit', bundle.cacheCode);
   process.getBuiltinModule('node:v8').setFlagsFromString(LEAN);
 }
 
-onceWarm(() => {
+onceWarm((isTypical) => {
   process.once('exit', bundle.cacheCode);
-  setTimeout(settleDown, LEAN_AFTER_MS).unref();
+  setTimeout(settleDown, LEAN_AFTER_MS, isTypical).unref();
 });
 bundle.run();

@@ -35,6 +35,7 @@ export class Relay {
   private socket?: Socket;
   private connecting = false;
   private hasAnswered = false;
+  private startedDaemon = false;
   private inputEnded = false;
   private waiting: Outgoing[] = [];
   /** Requests that are not answered yet. A long-lived Map would leave garbage in V8's old space at every call. */
@@ -105,7 +106,7 @@ export class Relay {
       this.acknowledgementsToDrop--;
     } else {
       writeOutput(line);
-      if (!this.hasAnswered) announceWarm();
+      if (!this.hasAnswered) announceWarm({ isTypical: !this.startedDaemon });
       this.hasAnswered = true;
       const id = replyId(line);
       if (id !== undefined) this.forget(id);
@@ -126,7 +127,8 @@ export class Relay {
     }
   }
 
-  private attach({ socket, listen }: Connection): void {
+  private attach({ socket, listen, started }: Connection): void {
+    this.startedDaemon = started;
     this.socket = socket;
     listen((line) => this.fromDaemon(line));
     socket.on('drain', () => this.input?.resume()).on('close', () => this.detach());

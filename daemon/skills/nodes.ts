@@ -26,6 +26,7 @@ export function ownedBy(
 
 /** A subskill that comes back counts on from where it was, so a stale expectedVersion cannot match. */
 export function continueVersions(before: SkillFields | undefined, after: SkillFields): SkillFields {
+  if (!before?.subskills.length && !before?.formerSubskills && !after.formerSubskills) return after;
   const former = new Map(before?.formerSubskills);
   const kept = new Set(after.subskills.map(({ id }) => id));
   for (const { id, version } of before?.subskills ?? []) if (!kept.has(id)) former.set(id, version);
