@@ -20,7 +20,7 @@ export function loadBundle(name: 'daemon' | 'cli' | 'shim'): Bundle {
   const folder = join(homePath(home, 'cache'), 'code');
   const file = join(folder, `${name}-${BUILD.builtAt}-${process.version}-${process.arch}.bin`);
   const filename = join(__dirname, `${name}.js`);
-  const cachedData = readIfThere(file);
+  const cachedData = readCache(file);
   const script = new Script(readFileSync(filename).toString('latin1'), { filename, cachedData });
   let isCached = cachedData !== undefined && !script.cachedDataRejected;
 
@@ -34,13 +34,23 @@ export function loadBundle(name: 'daemon' | 'cli' | 'shim'): Bundle {
       // Agents may run this build under several versions of Node, which would otherwise remove each other's caches.
       const isOutdated = (other: string): boolean => Number(other.split('-')[1]) < BUILD.builtAt;
       for (const other of readdirSync(folder).filter(isOutdated)) rmSync(join(folder, other), { force: true });
-      // V8 trusts these bytes, so they appear whole and flushed or not at all.
-      writeFileSync(`${file}.${process.pid}`, script.createCachedData(), { flush: true, mode: 0o600 });
+      const code = script.createCachedData();
+      writeFileSync(`${file}.${process.pid}`, Buffer.concat([code, code]), { flush: true, mode: 0o600 });
       renameSync(`${file}.${process.pid}`, file);
     } catch {}
   }
 
   return { run: () => script.runInThisContext()(require), cacheCode };
+}
+
+/**
+ * V8 would run damaged code, or crash on it at every start. So the file holds the code twice: comparing its halves
+ * costs far less than loading a module for a checksum.
+ */
+function readCache(file: string): Buffer | undefined {
+  const twice = readIfThere(file);
+  const code = twice?.subarray(0, twice.length / 2);
+  return code && twice?.subarray(code.length).equals(code) ? code : undefined;
 }
 
 function homeInArguments(): string {

@@ -3,6 +3,11 @@ import { formatBytes, LIMITS } from './limits.ts';
 
 export type RequestId = string | number;
 
+/** A request with any other id is refused, under the id `null`. */
+export function isRequestId(id: unknown): id is RequestId {
+  return (typeof id === 'string' && id.length <= 200) || Number.isSafeInteger(id);
+}
+
 export const RPC_CODES = { parseError: -32700, invalidRequest: -32600, failed: -32000 } as const;
 
 export interface ToolResult {

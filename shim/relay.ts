@@ -5,7 +5,7 @@ import { toWireError, type WireError } from '../protocol/errors.ts';
 import type { ConnectionOptions } from '../protocol/hello.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import { lineReader } from '../protocol/lines.ts';
-import { failureLine, oversizedLine, parseJson, type RequestId, replyId } from '../protocol/replies.ts';
+import { failureLine, isRequestId, oversizedLine, parseJson, type RequestId, replyId } from '../protocol/replies.ts';
 import { send } from '../protocol/socket.ts';
 import { announceWarm } from '../protocol/warm-up.ts';
 import { openInput, writeOutput } from './stdio.ts';
@@ -74,7 +74,7 @@ export class Relay {
     const line = bytes.toString();
     if (!line.trim()) return;
     const { id, method, params } = (parseJson(line) ?? {}) as Outgoing & { params?: { requestId?: RequestId } };
-    const isRequest = typeof method === 'string' && (typeof id === 'string' || typeof id === 'number');
+    const isRequest = typeof method === 'string' && isRequestId(id);
     const message: Outgoing = { line, method, id: isRequest ? id : undefined, delivered };
     if (method === 'notifications/cancelled') this.forget(params?.requestId);
     if (isRequest && method === 'subscriptions/listen') this.subscriptions.set(id, message);
@@ -82,7 +82,7 @@ export class Relay {
     if (this.socket) this.noteHandshake(message);
     else {
       this.waiting.push(message);
-      if (method === undefined || isRequest) void this.connect();
+      if (method === undefined || id !== undefined) void this.connect();
     }
   }
 

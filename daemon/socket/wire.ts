@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import { LIMITS } from '../../protocol/limits.ts';
 import { lineReader } from '../../protocol/lines.ts';
 import { isObject } from '../../protocol/objects.ts';
-import { oversizedLine, parseJson, type RequestId, RPC_CODES, replyLine } from '../../protocol/replies.ts';
+import { isRequestId, oversizedLine, parseJson, type RequestId, RPC_CODES, replyLine } from '../../protocol/replies.ts';
 import { send } from '../../protocol/socket.ts';
 
 /** Reading pauses beyond this, so a client that floods the daemon or never reads its replies holds up only itself. */
@@ -103,19 +103,15 @@ export class Wire {
       this.onMessage(parsed);
     } else if (parsed !== undefined) {
       const { id } = (parsed ?? {}) as Message;
-      this.refuse(isId(id) ? id : null);
+      this.refuse(isRequestId(id) ? id : null);
     } else if (text.trim()) {
       this.reply(null, { error: { code: RPC_CODES.parseError, message: 'Parse error: the line is not JSON.' } });
     }
   }
 }
 
-function isId(id: unknown): id is RequestId {
-  return (typeof id === 'string' && id.length <= 200) || Number.isSafeInteger(id);
-}
-
 function isMessage(value: unknown): value is Message {
-  if (!isObject(value) || value.jsonrpc !== '2.0' || !(value.id === undefined || isId(value.id))) return false;
+  if (!isObject(value) || value.jsonrpc !== '2.0' || !(value.id === undefined || isRequestId(value.id))) return false;
   if (value.method === undefined) return 'result' in value || 'error' in value;
   return typeof value.method === 'string' && (value.params === undefined || isObject(value.params));
 }
