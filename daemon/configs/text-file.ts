@@ -24,10 +24,14 @@ export interface TextFile {
 
 /**
  * Whether the file was last written somewhere else. An unpacker or a copy puts back the time of that write, but nothing
- * can set the time of the inode's last change. A later `chmod` or `mv` of the file looks the same.
+ * can set the time of the inode's last change. That also moves with a `chmod` or `mv`, but then the file is older than
+ * its last write. macOS backdates the birth too, so there only an archive's whole seconds tell the two apart.
  */
 export function wasUnpacked({ stats }: TextFile): boolean {
-  return stats !== undefined && Math.abs(stats.ctimeMs - stats.mtimeMs) > LONGEST_SAVE_MS;
+  if (!stats || Math.abs(stats.ctimeMs - stats.mtimeMs) <= LONGEST_SAVE_MS) return false;
+  const { birthtimeMs, mtimeMs, ctimeMs } = stats;
+  const wasWrittenHere = birthtimeMs > 0 && birthtimeMs <= mtimeMs && mtimeMs < ctimeMs && mtimeMs % 1000 !== 0;
+  return !wasWrittenHere;
 }
 
 export async function readTextFile(path: string): Promise<TextFile> {

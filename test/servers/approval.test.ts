@@ -1,7 +1,8 @@
 import { once } from 'node:events';
-import { existsSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, renameSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
@@ -194,4 +195,15 @@ test.each([
   writeServers(file, { ...readServers(file), theirs: { command: 'edited' } });
   await mcp([command]);
   expect(await pending()).toEqual([]);
+});
+
+test('sync approves a file of your own that you later moved and made private', async ({ skip }) => {
+  const { mcp, file } = serverSandbox();
+  writeServers(`${file}.draft`, { mine: { command: 'mine' } });
+  skip(statSync(`${file}.draft`).birthtimeMs === 0, 'The file system does not record when a file was created.');
+  await sleep(3100);
+  renameSync(`${file}.draft`, file);
+  chmodSync(file, 0o600);
+  await mcp(['sync']);
+  expect((await mcp(['list'])).servers).toMatchObject([{ name: 'mine', source_mode: 'mirrored', approved: true }]);
 });
