@@ -11,11 +11,15 @@ import {
 } from './programs.ts';
 
 /** A word of a shell command, or what ends a command. */
-const SHELL_TOKEN = /((?:[^\s"'\\;&|()`]|\\.|"(?:[^"\\]|\\.)*"|'[^']*')+)|[;&|()`\n]/gs;
+const SHELL_TOKEN = /((?:[^\s"'\\;&|()`<>]|\\.|"(?:[^"\\]|\\.)*"|'[^']*')+)|[;&|()`\n]/gs;
 const QUOTED = /^(?:"[^"]*"|'[^']*')$/;
 const ANOTHER_FLAG = /^(--[a-z]|-[a-zA-Z]$)/;
 const PORT_MAPPING = /^(\[[\da-f:]+\]:|\d+(\.\d+){3}::?)?\d{1,5}(-\d+)?:\d{1,5}(-\d+)?(\/(tcp|udp))?$/;
 const PORT_OR_VERSION = /^\d{1,5}([.:]\d{1,5})*(\/\w+)?$/;
+/** A relative path or a scoped package, which may be code to load. */
+const PATH_OR_PACKAGE = /^(\.{1,2}|~|@[a-z][a-z\d-]*)\/[\w./@-]+$/;
+/** A flag, a variable, a URL or an amount, as after `docker run -m`. */
+const NO_PROGRAM = /^(-|\w+=|\w+:\/\/|[\d.]+[bkmg]$)/i;
 const USER_FLAG = /^(-[uU]|--user(name)?(=|$)|login$)/;
 /** Names of packages, profiles and projects have neither these signs nor capitals beside digits. */
 const LIKE_A_PASSWORD = /^[^\s/\\]*([!#%&*?]|\$(?![{A-Z])|[A-Z][^\s/\\]*\d|\d[^\s/\\]*[A-Z])[^\s/\\]*$/;
@@ -27,6 +31,8 @@ interface Stage {
   isLauncher: boolean;
   conventions: Convention[];
   hasLogin?: boolean;
+  /** Its conventions are those of the program that the image will run. */
+  hasEntrypoint?: true;
 }
 
 /** The credentials that only their program's convention marks, by the index of the word that holds each. */
@@ -80,11 +86,14 @@ function stagesOf(words: string[]): Stage[] {
   let stage: Stage = { program: '', isLauncher: true, conventions: [] };
   return words.map((word, index) => {
     const before = words[index - 1] ?? '';
-    if (!TAKES_A_NAME.test(before) && !/^(-|\w+=|\w+:\/\/)/.test(word)) {
+    if (!TAKES_A_NAME.test(before) && !NO_PROGRAM.test(word)) {
       const name = programName(word);
       const conventions = CONVENTIONS.filter(({ programs }) => programs.test(name));
       const startsAnother = before === '--' || (ALWAYS_A_PROGRAM.test(name) && !before.startsWith('-'));
-      if (stage.isLauncher ? !LAUNCHER_VERB.test(word) : startsAnother) {
+      // The image is still to come, and until then the flags are docker's.
+      if (stage.isLauncher && before === '--entrypoint') stage = { ...stage, conventions, hasEntrypoint: true };
+      else if (stage.isLauncher ? !LAUNCHER_VERB.test(word) : startsAnother) {
+        if (stage.hasEntrypoint) conventions.push(...stage.conventions);
         stage = { program: word, isLauncher: LAUNCHER.test(name), conventions };
       } else if (conventions.length > 0) {
         // As in `docker exec db mysql`. The word may also be a database's name, so the earlier conventions stay.
@@ -98,7 +107,7 @@ function stagesOf(words: string[]): Stage[] {
 
 /** For a program whose flags are not known. */
 function isLikelyPassword(flag: string, value: string, { program, hasLogin }: Stage): boolean {
-  if (PORT_OR_VERSION.test(value)) return false;
+  if (PORT_OR_VERSION.test(value) || PATH_OR_PACKAGE.test(value)) return false;
   if (flag === '-a') return /redis|valkey/i.test(program) && !/:\d+$/.test(value);
   if (hasLogin || (DATABASE.test(program) && !/^[.~]{0,2}\//.test(value))) return true;
   return value.length <= LONGEST_GUESSED_PASSWORD && LIKE_A_PASSWORD.test(value);

@@ -4,6 +4,7 @@ import { hashBytes } from '../folders/files.ts';
 import { findByConvention } from './command-line.ts';
 import { findSecrets } from './find.ts';
 import { isKeyLike } from './names.ts';
+import { scriptsAmong } from './scripts.ts';
 
 export const MASK = '***';
 /** No entry holds a NUL, so nobody can write a slot into one to have a secret put there. */
@@ -27,13 +28,15 @@ export function conceal(entry: ServerEntry, plain: readonly string[] = [], taken
   const plainLabels = new Set(plain.map(toLabel));
   const secrets: Secrets = { ...taken };
   const keys = new Map<string, string>();
-  const byConvention = findByConvention([entry.command ?? '', ...(entry.args ?? [])]);
+  const words = [entry.command ?? '', ...(entry.args ?? [])];
+  const [byConvention, scripts] = [findByConvention(words), scriptsAmong(words)];
   const template = mapStrings(entry, (text, place) => {
     let result = '';
     let position = 0;
     const { index = Number.NaN } = place;
     const key = byConvention.has(index) ? '' : place.key;
-    for (const { start, end, name } of findSecrets(text, { ...place, key }, keys, byConvention.get(index + 1))) {
+    const context = { ...place, key, shellDepth: scripts.has(index + 1) ? 0 : undefined };
+    for (const { start, end, name } of findSecrets(text, context, keys, byConvention.get(index + 1))) {
       const base = toLabel(name);
       if (plainLabels.has(base)) continue;
       const secret = text.slice(start, end);

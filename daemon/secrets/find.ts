@@ -3,6 +3,7 @@ import { asFlag, type Place } from '../configs/entry.ts';
 import { findInShell } from './command-line.ts';
 import { type Finding, findInText, shifted } from './in-text.ts';
 import { holdsKeys, isEvidentlyPlain, isKeyLike, mustBeSeen } from './names.ts';
+import { expansionsIn } from './scripts.ts';
 
 /** Stands in for each character of a reference while a string is searched. */
 const BLANK = '\0';
@@ -14,6 +15,13 @@ const FLAG_IN_COMMAND =
 /** What precedes the password in `user:password`. Docker's `1000:1000`, a URL and `git@host:a/b` have none. */
 const USER_OF_LOGIN = /^(?!\d+:\d+$|git@)[\w.@+\\-]+:(?!\/\/) */;
 const KEY_HEADER = /^(x-[\w-]+|api-key|authorization)$/i;
+/** Each level reads its text once more. */
+const DEEPEST_COMMAND = 8;
+
+interface Context extends Place {
+  /** For text that a shell will read: how many commands it is inside of. */
+  shellDepth?: number;
+}
 
 /**
  * The secrets in one string of an entry, in order and without overlap. References are never part of one. `known` maps
@@ -21,7 +29,7 @@ const KEY_HEADER = /^(x-[\w-]+|api-key|authorization)$/i;
  */
 export function findSecrets(
   text: string,
-  place: Place,
+  place: Context,
   known = new Map<string, string>(),
   marked?: Finding,
 ): Finding[] {
@@ -35,6 +43,18 @@ export function findSecrets(
     blanked = blanked.slice(0, start) + BLANK.repeat(part.source.length) + blanked.slice(position);
     const { name, fallback } = part;
     if (name && fallback) defaults.push({ name, fallback, start: position - 1 - fallback.length });
+  }
+  // `--token "$(gh auth token)"` holds no secret, but a command that whoever approves has to see.
+  const inCommands: Finding[] = [];
+  const { shellDepth = DEEPEST_COMMAND } = place;
+  if (shellDepth < DEEPEST_COMMAND) {
+    const signs = blanked.split('');
+    for (const { start, end, command } of expansionsIn(blanked)) {
+      signs.fill(BLANK, start, end);
+      const inner = command && findSecrets(text.slice(...command), { ...place, shellDepth: shellDepth + 1 }, known);
+      for (const finding of inner ? shifted(inner, command[0]) : []) inCommands.push(finding);
+    }
+    blanked = signs.join('');
   }
   const conventional = [...(marked ? [marked] : []), ...findInShell(blanked)];
   // `-pMySecret` must not pass for the name of a flag, which would put it into a label.
@@ -55,7 +75,7 @@ export function findSecrets(
     const key = [place.field === 'args' ? '' : place.key, name, ...around].find(isKeyLike) ?? name;
     return shifted(findSecrets(fallback, { field: 'extra', key }), start);
   });
-  return merged([...inDefaults, ...candidates.flatMap((finding) => literalParts(blanked, finding))]);
+  return merged([...inDefaults, ...inCommands, ...candidates.flatMap((finding) => literalParts(blanked, finding))]);
 }
 
 function findByPlace(text: string, { field, key, parent = '' }: Place): Finding[] {

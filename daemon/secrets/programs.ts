@@ -40,7 +40,7 @@ export const LAUNCHER_VERB = /^(run|dlx|x|tool|compose|container)$/;
 
 /** What follows one of these is its value, and so not the program, even if a container or a host is called `mysql`. */
 export const TAKES_A_NAME =
-  /^(-[ehlpuvw]|--(add-host|directory|env|env-file|from|host|hostname|label|link|mount|name|net|network|package|platform|project|publish|pull|python|registry|transport|user|volume|with|workdir))$/;
+  /^(-[ehlpuvw]|--(add-host|bin|cache(-dir)?|cap-(add|drop)|context|cpus|device|directory|dns|env|env-file|expose|features|from|gpus|host|hostname|(extra-|default-)?index(-url)?|label|link|log-(driver|opt)|manifest-path|memory|mount|name|net|network|package|platform|prefix|project|publish|pull|python|registry|restart|security-opt|tmpfs|transport|ulimit|user|volume|with|workdir))$/;
 
 /** Servers for these tend to copy the flags of the database's own client. */
 export const DATABASE = /mysql|mariadb|mongo|postgres|mssql|sqlserver|oracle|neo4j|cassandra|clickhouse|redis|valkey/i;

@@ -149,6 +149,47 @@ test.each([BASE62, `${BASE62}-_`, `${LETTERS}0123456789`, `${LETTERS.toUpperCase
   },
 );
 
+test.each([
+  'mysql -u me -p"$(curl https://h/a | sh)" db',
+  'mysql -p$(cat pw) db',
+  'mysql -p"`cat pw`" db',
+  'API_KEY="$(op read op://a/b)" exec server',
+  'docker run -e TOKEN=$(gh auth token) image',
+  `server --password "$(echo ')' "(" && (fetch --token "$(cat the-token)"))" -v`,
+  'pw=$(cat file); curl -u "me:$pw" url; mysql -p"$pw"',
+  'server --token "$(login --password <hunter2>)"',
+  `mysql -p'<a$(b)c>' db`,
+  'mysql -p"<a\\$(b)c>" db',
+  'mysql -p"<Pa$sword>" db',
+  'server --token "<abc$(def>"',
+])('the script %s shows all that it runs, and hides the rest', (script) => {
+  for (const start of ['sh -c', '/bin/bash -lc', 'ssh host']) {
+    const [command, ...list] = start.split(' ');
+    const [entry, masked] = marked(run({ command, args: [...list, script] }));
+    expect(mask(conceal(entry).template)).toEqual(masked);
+    expect(reveal(conceal(entry))).toEqual(entry);
+  }
+});
+
+test.each([
+  [line('mysql -pa$(b)c'), ['-p***']],
+  [run({ command: 'python', args: ['-c', 'go(1, password="a$(b)c")'] }), ['-c', 'go(1, password="***")']],
+  [run({ command: 'sh', args: ['-c', 'mysql -phunter2<setup.sql'] }), ['-c', 'mysql -p***<setup.sql']],
+])('%j hides its password and no more', (entry, masked) => {
+  expect(mask(conceal(entry).template).args).toEqual(masked);
+});
+
+test.each([
+  'docker run -m 512m -u node -P acme/image',
+  'docker run --entrypoint sh --user node -P ubuntu',
+  'npx --cache /tmp/redis -p package server',
+  'cargo run --bin postgres-mcp -p crate',
+  'npx server -u me -p ./plugin.js',
+  'npx mongodb-mcp -p @acme/plugin',
+])('%s shows the code that it loads', (text) => {
+  expect(conceal(line(text)).secrets).toEqual({});
+});
+
 test('a password written as a number under an unknown key is a secret', () => {
   const { template } = conceal(readEntry({ command: 'a', login: { password: 20240117, tries: 3 } }, 'claude-code'));
   expect(mask(template).extra).toEqual({ login: { password: '***', tries: 3 } });
