@@ -47,9 +47,9 @@ test('JSON that is parsed in pieces is accepted and read exactly as if whole', a
   );
 });
 
-test('a long number in a large file keeps its digits', async () => {
-  const { value } = await parseJsonc(`{"a":${FILLER},"b":${FILLER},"env":{"ID":12345678901234567891}}`);
-  expect(value.env).toEqual({ ID: '12345678901234567891' });
+test.each(['12345678901234567891', '1e21', '1.5E+400'])('%s in a large file keeps its digits', async (number) => {
+  const { value } = await parseJsonc(`{"a":${FILLER},"b":${FILLER},"env":{"ID":${number}}}`);
+  expect(value.env).toEqual({ ID: number });
 });
 
 const tables = (prefix) =>
@@ -60,6 +60,7 @@ test.each([
   ['headers inside a string', `note = """\n${tables('text')}"""\n`, ''],
   ['the table of servers last', '', '[mcp_servers]\nlast = { command = "x" }\n'],
   ['dotted keys first', 'mcp_servers.first.command = "x"\n', '[constructor.a]\nb = 1\n'],
+  ['a header in a comment, after a line separator', `# ${'x'.repeat(5000)}\u2028[ghost]\n`, ''],
   ['a list of tables', '[[hooks]]\na = 1\n', '[hooks.more]\nb = 2\n'],
 ])('a large TOML file with %s reads as if whole, and is edited in place', async (_layout, before, after) => {
   const text = `${before}${tables('a')}\n${tables('b')}\n${after}`;
@@ -75,6 +76,8 @@ test.each([
   ['a server given twice', '', '[mcp_servers.a0]'],
   ['a table given twice', '[other]\n', '[other]'],
   ['a closed table added to', 'other = { a = 1 }\n', '[other.b]'],
+  ['a table named __proto__', '', '[mcp_servers.__proto__]'],
+  ['a key named __proto__', '', 'env = { "__proto__".polluted = 1 }'],
   ['a value without quotes', '', 'key = word'],
 ])('a large TOML file with %s is refused with its line', async (_slip, before, last) => {
   const text = `${before}${tables('a')}\n${tables('b')}\n${last}`;

@@ -6,7 +6,7 @@ import { parseStrict } from './strict-json.ts';
 import { type Document, lineAt, type Span, SyntaxProblem, TextEdits } from './text-edits.ts';
 
 const LARGE_TEXT = 128 * 1024;
-const LONG_NUMBER = /\d{16}(?<![\d."]\d{16})/;
+const LARGE_NUMBER = /\d{16}(?<![\d."]\d{16})|\d[eE]\+?\d+\s*(?:[,\]}]|$)/;
 const BLOCK_COMMENT = String.raw`\/\*(?:[^*]|\*(?!\/))*\*\/`;
 const COMMA = new RegExp(String.raw`(?:\s|\/\/[^\r\n]*[\r\n]|${BLOCK_COMMENT})*,`, 'y');
 const REST_OF_LINE = new RegExp(String.raw`(?:[ \t]|${BLOCK_COMMENT})*(?:\/\/[^\r\n]*)?(?=[\r\n])`, 'y');
@@ -31,7 +31,7 @@ export async function parseJsonc(text: string): Promise<Document> {
 
 function parsePiece(piece: string): Json {
   const value: Json = JSON.parse(piece);
-  const exact = LONG_NUMBER.test(piece) ? parseTree(piece) : undefined;
+  const exact = LARGE_NUMBER.test(piece) ? parseTree(piece) : undefined;
   return exact ? readValue(exact, piece) : value;
 }
 

@@ -1,12 +1,12 @@
 import { type AST, getStaticTOMLValue, ParseError, parseTOML, traverseNodes } from 'toml-eslint-parser';
 import type { JsonObject } from '../../../protocol/server-entry.ts';
 import { pace } from '../../folders/pace.ts';
-import { SyntaxProblem } from './text-edits.ts';
+import { lineAt, SyntaxProblem } from './text-edits.ts';
 
 /** A text of this many characters is parsed in a few milliseconds. */
 const PIECE = 4096;
 /** A header of one or two keys, such as a server's. Its sub-tables stay in its piece. */
-const OUTER_HEADER = /^\[[\w-]+(\.([\w-]+|"[^"\r\n]*"))?\]/gm;
+const OUTER_HEADER = /(?<=\n)\[[\w-]+(\.([\w-]+|"[^"\r\n]*"))?\]/g;
 
 export type Statement = AST.TOMLKeyValue | AST.TOMLTable;
 
@@ -20,13 +20,14 @@ export interface Branch {
 }
 
 interface Tree {
+  text: string;
   root: Branch;
   value: JsonObject;
 }
 
 /** Parses piece by piece, letting other callers be served between. Only a text that cannot be cut is parsed whole. */
 export async function readTree(text: string): Promise<Tree> {
-  const tree = newTree();
+  const tree = newTree(text);
   for (let start = 0, end = 0; start < text.length; start = end) {
     OUTER_HEADER.lastIndex = start + PIECE;
     end = OUTER_HEADER.exec(text)?.index ?? text.length;
@@ -42,7 +43,7 @@ export async function readTree(text: string): Promise<Tree> {
 function readWhole(text: string): Tree {
   const whole = parse(text);
   if (whole instanceof SyntaxProblem) throw whole;
-  return add(newTree(), whole, 0);
+  return add(newTree(text), whole, 0);
 }
 
 function parse(text: string): AST.TOMLProgram | SyntaxProblem {
@@ -67,17 +68,20 @@ function standsAlone({ body: [top] }: AST.TOMLProgram, root: Branch): boolean {
 
 function add(tree: Tree, piece: AST.TOMLProgram, offset: number): Tree {
   const { root, value } = tree;
+  traverseNodes(piece, {
+    enterNode(node) {
+      // The library would take it for the prototype of every object, and write there.
+      if (node.type === 'TOMLKey' && getStaticTOMLValue(node).includes('__proto__'))
+        throw new SyntaxProblem(lineAt(tree.text, node.range[0] + offset), 'a key cannot be named __proto__');
+      node.range = [node.range[0] + offset, node.range[1] + offset];
+    },
+    leaveNode() {},
+  });
   const added: JsonObject = JSON.parse(JSON.stringify(getStaticTOMLValue(piece)));
   for (const [key, part] of Object.entries(added)) {
     if (Object.hasOwn(value, key)) Object.assign(value[key] as JsonObject, part);
     else value[key] = part;
   }
-  traverseNodes(piece, {
-    enterNode(node) {
-      node.range = [node.range[0] + offset, node.range[1] + offset];
-    },
-    leaveNode() {},
-  });
   for (const statement of piece.body[0].body) {
     index(root, statement);
     if (statement.type === 'TOMLTable') for (const pair of statement.body) index(root, pair);
@@ -87,8 +91,8 @@ function add(tree: Tree, piece: AST.TOMLProgram, offset: number): Tree {
   return tree;
 }
 
-function newTree(): Tree {
-  return { root: newBranch(), value: {} };
+function newTree(text: string): Tree {
+  return { text, root: newBranch(), value: {} };
 }
 
 function newBranch(): Branch {
