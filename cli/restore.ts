@@ -21,6 +21,7 @@ import { diskFull } from '../protocol/disk.ts';
 import { errnoOf, messageOf, SkillgestureError } from '../protocol/errors.ts';
 import { HOME_FILES, homePath } from '../protocol/home.ts';
 import { checkStore, faultOf, type StoreCheck } from '../protocol/store-check.ts';
+import { requireRoomForHome } from './home.ts';
 import { stopDaemon } from './running.ts';
 
 const RETRY_MS = 500;
@@ -34,6 +35,7 @@ export interface Restored extends StoreCheck {
 
 /** Needs no daemon, since a damaged store keeps one from starting. Until the backup has passed its check, nothing changes. */
 export async function restoreBackup(home: string, source: string, force: boolean): Promise<Restored> {
+  requireRoomForHome(home);
   requireBackup(source);
   await mkdir(homePath(home, 'backups'), { recursive: true, mode: 0o700 });
   const scratch = await mkdtemp(join(homePath(home, 'backups'), SCRATCH_PREFIX));

@@ -6,6 +6,7 @@ import { SkillgestureError } from '../../protocol/errors.ts';
 import { defaultHome, homePath } from '../../protocol/home.ts';
 import { installedService } from '../../protocol/launch.ts';
 import { type Manager, runManager, type Service } from '../../protocol/service.ts';
+import { requireRoomForHome } from '../home.ts';
 import { installation } from '../installation.ts';
 import { stopDaemon } from '../running.ts';
 import { launchd } from './launchd.ts';
@@ -59,6 +60,7 @@ export async function isLoaded(service: Service): Promise<boolean> {
 }
 
 export async function installService(home: string, options: ServiceOptions = {}): Promise<ServiceChange> {
+  requireRoomForHome(home);
   const { service, files } = planService(home, options.manager);
   const previous = installedService(home);
   const isCurrent =

@@ -74,6 +74,16 @@ test('a home with a line break is refused, not written into a unit', async () =>
   expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining('control character') });
 });
 
+test.each(['service install --dry-run', 'restore backup.tar.gz'])(
+  '%s says so if the home is a file',
+  async (command) => {
+    for (const home of [join(ROOT, 'package.json'), join(ROOT, 'package.json', 'inside')]) {
+      const result = await sandbox().run(['--home', home, ...command.split(' ')]);
+      expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining('is not a folder') });
+    }
+  },
+);
+
 describe.for(['systemd', 'launchd'])('under %s', (manager) => {
   const it = test.skipIf(manager === 'systemd' && !has('systemd-socket-activate'));
   function managed(options = {}) {
