@@ -8,6 +8,7 @@ import { diffPair, type TextPair } from './text-diff.ts';
 
 /** Splitting texts into lines cannot be interrupted, so only small ones are tried on the event loop, and briefly. */
 const AT_ONCE = { bytes: 64 * 1024, ms: 5 };
+const COPIED_AT_ONCE = 1024 * 1024;
 const IDLE_MS = 1000;
 
 let worker: Worker | undefined;
@@ -30,9 +31,8 @@ export async function diffAside(pair: TextPair): Promise<string | undefined> {
 async function askWorker(pair: TextPair): Promise<string | undefined> {
   clearTimeout(idle);
   // Posting would copy both sides in one go, and the caller may still need its own.
-  const before = new Uint8Array(pair.before);
-  await pace();
-  const after = new Uint8Array(pair.after);
+  const before = await copyOf(pair.before);
+  const after = await copyOf(pair.after);
   worker ??= new Worker(join(dirname(ownInstall().script), 'diff-worker.js'));
   worker.postMessage({ ...pair, before, after }, [before.buffer, after.buffer]);
   try {
@@ -46,6 +46,15 @@ async function askWorker(pair: TextPair): Promise<string | undefined> {
     if (errnoOf(error) === 'ERR_WORKER_OUT_OF_MEMORY') return undefined;
     throw error;
   }
+}
+
+async function copyOf(bytes: Uint8Array): Promise<Uint8Array<ArrayBuffer>> {
+  const copy = new Uint8Array(bytes.length);
+  for (let at = 0; at < bytes.length; at += COPIED_AT_ONCE) {
+    copy.set(bytes.subarray(at, at + COPIED_AT_ONCE), at);
+    await pace();
+  }
+  return copy;
 }
 
 function endWorker(): void {
