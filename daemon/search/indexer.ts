@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import type { AmbientRoot } from '../ambient/root.ts';
 import { pace } from '../folders/pace.ts';
 import type { Library } from '../library.ts';
+import { Queue } from '../queue.ts';
 import type { SkillRecord } from '../skills/table.ts';
 import {
   documentsOf,
@@ -33,7 +34,7 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
   private readonly rootsSeen = new Map<string, AmbientRoot['byName']>();
   private readonly subskillKeys = new Map<string, string[]>();
   /** Changes to the index run one at a time. */
-  private queue: Promise<unknown>;
+  private readonly queue = new Queue();
   private lastUpdate: Promise<void> = Promise.resolve();
   private waiting = 0;
   private readonly saves = new SaveSchedule(() =>
@@ -47,7 +48,8 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
     super();
     this.file = new IndexFile(library);
     library.skills.on('committed', ({ id }) => this.written.add(id));
-    this.queue = this.file.load().then(({ index, isCurrent }) => {
+    void this.queue.add(async () => {
+      const { index, isCurrent } = await this.file.load();
       this.index = index;
       this.compared = isCurrent;
       for (const key of index.keys()) this.noteSubskill(key);
@@ -69,7 +71,7 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
   update(roots: AmbientRoot[] = []): Promise<void> {
     const seen = roots.every((root) => this.rootsSeen.get(rootAudience(root)) === root.byName);
     if (this.isCurrent && seen && this.index.units.isIntact) return this.lastUpdate;
-    this.lastUpdate = this.enqueue(() => this.bringUpToDate(roots));
+    this.lastUpdate = this.queue.add(() => this.bringUpToDate(roots));
     return this.lastUpdate;
   }
 
@@ -85,17 +87,11 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
   async stop(): Promise<void> {
     this.stopping.abort();
     await this.saves.stop();
-    await this.queue;
+    await this.queue.drained;
   }
 
   private get isCurrent(): boolean {
     return this.compared && this.written.size === 0;
-  }
-
-  private enqueue<Result>(work: () => Promise<Result>): Promise<Result> {
-    const done = this.queue.then(work);
-    this.queue = done.catch(() => {});
-    return done;
   }
 
   private async run(steps: Steps): Promise<void> {
@@ -128,7 +124,7 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
   /** Changes and searches go on during a save. The saved index then takes over, which frees the memory of this one. */
   private async save(): Promise<void> {
     const { signal } = this.stopping;
-    const snapshot = await this.enqueue(async () => {
+    const snapshot = await this.queue.add(async () => {
       signal.throwIfAborted();
       this.forgetMissingFolders();
       this.saves.reset();
@@ -138,7 +134,7 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
       signal.throwIfAborted();
       return this.saves.isFallingBehind ? pace() : giveWay();
     });
-    await this.enqueue(async () => {
+    await this.queue.add(async () => {
       await this.run(saved.follow(snapshot.index, snapshot.documents));
       if (signal.aborted || this.index !== snapshot.index) await saved.units.close();
       else await this.replaceIndex(saved);

@@ -1,3 +1,5 @@
+import { Queue } from '../queue.ts';
+
 const QUIET_MS = 1000;
 /** Fewer changes than this share of the index are quicker to redo at the next start than to save. */
 const LEAST_SHARE = 0.02;
@@ -9,7 +11,7 @@ export class SaveSchedule {
   private changes = 0;
   private changesConsidered = 0;
   private timer?: NodeJS.Timeout;
-  private saving = Promise.resolve();
+  private readonly saves = new Queue();
 
   /** `save` must not fail. */
   constructor(private readonly save: () => Promise<void>) {}
@@ -33,9 +35,7 @@ export class SaveSchedule {
 
   saveAfterPause(): void {
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => {
-      this.saving = this.saving.then(this.save);
-    }, QUIET_MS).unref();
+    this.timer = setTimeout(() => this.saves.add(this.save), QUIET_MS).unref();
   }
 
   /** Forgets the changes so far, and the save that they asked for. */
@@ -46,8 +46,8 @@ export class SaveSchedule {
     this.changesConsidered = 0;
   }
 
-  stop(): Promise<void> {
+  stop(): Promise<unknown> {
     this.reset();
-    return this.saving;
+    return this.saves.drained;
   }
 }

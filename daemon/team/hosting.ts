@@ -6,6 +6,7 @@ import type { Args, Result } from '../../protocol/methods.ts';
 import { type Caller, requireLocal } from '../caller.ts';
 import type { Library } from '../library.ts';
 import type { Call } from '../operations.ts';
+import { Queue } from '../queue.ts';
 import { ANYONE, GLOBAL } from '../store/records.ts';
 import { hostnameOf, isLoopback, parseListen, parseServerUrl } from './addresses.ts';
 import type { HttpServer } from './http/server.ts';
@@ -15,7 +16,7 @@ import type { HttpSettings, TeamTable } from './table.ts';
 export class Hosting {
   private server: HttpServer | undefined;
   private failure: string | undefined;
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly changes = new Queue();
 
   constructor(
     private readonly library: Library,
@@ -25,7 +26,7 @@ export class Hosting {
 
   enable(caller: Caller, args: Args<'http.enable'>): Promise<Result<'http.enable'>> {
     const wanted = settingsOf(caller, args);
-    return this.inTurn(async () => {
+    return this.changes.add(async () => {
       if (!args.shareExisting && !this.table.get('http')) await this.refuseIfInUse(caller);
       // The old server goes first, as it may hold the port.
       await this.close();
@@ -42,7 +43,7 @@ export class Hosting {
   }
 
   disable(): Promise<Result<'http.disable'>> {
-    return this.inTurn(async () => {
+    return this.changes.add(async () => {
       const wasEnabled = this.table.get('http') !== undefined;
       await this.library.store.write(() => this.table.set('http', '', undefined));
       await this.close();
@@ -52,11 +53,11 @@ export class Hosting {
 
   /** Listens if it should and does not yet; otherwise reads the certificate again. A failure goes to the status. */
   resume(): Promise<void> {
-    return this.inTurn(() => this.applyStored());
+    return this.changes.add(() => this.applyStored());
   }
 
   stop(): Promise<void> {
-    return this.inTurn(() => this.close());
+    return this.changes.add(() => this.close());
   }
 
   dropEndedTokens(): void {
@@ -64,7 +65,7 @@ export class Hosting {
   }
 
   async status(): Promise<Partial<StatusPart>> {
-    await this.turn;
+    await this.changes.drained;
     const settings = this.table.get('http');
     if (!settings) return {};
     const message = `${this.failure} Then run \`skillgesture reload\`.`;
@@ -105,12 +106,6 @@ export class Hosting {
     if (skills + servers === 0) return;
     const message = `Every token can read global records, and this home holds some (skills: ${skills}, MCP servers: ${servers}). Give the team a home of its own with --home, or add --share-existing.`;
     throw new SkillgestureError('FORBIDDEN', message);
-  }
-
-  private inTurn<Outcome>(change: () => Promise<Outcome>): Promise<Outcome> {
-    const outcome = this.turn.then(change);
-    this.turn = outcome.catch(() => {});
-    return outcome;
   }
 }
 

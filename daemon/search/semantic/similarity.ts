@@ -4,6 +4,7 @@ import { messageOf } from '../../../protocol/errors.ts';
 import { homePath } from '../../../protocol/home.ts';
 import { pace } from '../../folders/pace.ts';
 import type { Library } from '../../library.ts';
+import { Queue } from '../../queue.ts';
 import { inBatches } from '../cache-file.ts';
 import type { Indexer } from '../indexer.ts';
 import { giveWay } from '../steps.ts';
@@ -55,7 +56,7 @@ export class Similarity {
   private readonly path: string;
   private readonly loaded: Promise<void>;
   private filling?: Promise<void>;
-  private saving: Promise<void> = Promise.resolve();
+  private readonly saves = new Queue();
   private indexChanged = false;
   /** The filling that a search has waited for in vain. No other search waits for it. */
   private overdue?: Promise<void>;
@@ -106,7 +107,7 @@ export class Similarity {
     clearTimeout(this.retryTimer);
     if (this.saveTimer) this.save();
     await this.embedder.close();
-    await Promise.all([this.filling, this.saving]);
+    await Promise.all([this.filling, this.saves.drained]);
   }
 
   private async scan(query: Vector, floor: number, { mask, index }: View): Promise<Map<string, number>> {
@@ -217,8 +218,8 @@ export class Similarity {
     if (this.vectors.size > 2 * inUse.size) {
       for (const gist of this.vectors.keys()) if (!inUse.has(gist)) this.vectors.delete(gist);
     }
-    this.saving = this.saving
-      .then(() => saveVectors(this.path, this.embedder.identity, this.vectors))
+    this.saves
+      .add(() => saveVectors(this.path, this.embedder.identity, this.vectors))
       .catch((error: unknown) => this.library.log.warn({ err: error }, 'could not save the vectors'));
   }
 }
