@@ -1,4 +1,4 @@
-import { fstatSync, readSync, type Stats } from 'node:fs';
+import { constants, fstatSync, readSync, type Stats } from 'node:fs';
 import { type FileHandle, mkdir, open, rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
@@ -113,7 +113,8 @@ async function readFrames(file: FileHandle, stamp: string): Promise<unknown[] | 
 
 /** The frames as they were written, or nothing if the file is missing, damaged or has another stamp. */
 export async function readCacheFile(path: string, stamp: string): Promise<unknown[] | undefined> {
-  const file = await open(path).catch(() => undefined);
+  // Opening a FIFO would otherwise wait for ever.
+  const file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK).catch(() => undefined);
   const frames = file && (await readFrames(file, stamp).catch(() => undefined));
   if (!frames?.some((frame) => frame instanceof Bulk)) await file?.close();
   return frames;

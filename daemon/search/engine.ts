@@ -42,7 +42,10 @@ export class Engine {
     const view = await SkillView.open(this.library, caller, sessionId);
     await this.indexer.catchUp(view.roots);
     const readable = (): View => this.indexer.index.view(audiencesOf(view));
-    const similar = await (await this.models.current)?.similarTo(query, readable);
+    const model = await this.models.current;
+    const similar = await model?.similarTo(query, readable);
+    // The index may have been damaged, or be half built again, by the time that a model has answered.
+    if (model) await this.indexer.catchUp(view.roots);
 
     // One folder that lies under two of the caller's roots is indexed twice.
     const refs = new Set<string>();

@@ -61,7 +61,9 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
   async catchUp(roots: AmbientRoot[]): Promise<void> {
     this.waiting++;
     try {
-      await this.update(roots);
+      // The file may be overwritten while an update runs.
+      do await this.update(roots);
+      while (!(this.compared && this.index.units.isIntact) && !this.stopping.signal.aborted);
     } finally {
       this.waiting--;
     }

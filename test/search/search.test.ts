@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { copyFileSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -198,6 +199,28 @@ describe('the saved index', () => {
     expect(await refs(agent, 'walrus')).toEqual(['default/notes']);
     harm(path);
     expect(await refs(agent, 'walrus')).toEqual(['default/notes']);
+  });
+
+  test('may be emptied while a search waits for indexing', async () => {
+    const { box, path } = await saved();
+    await box.killDaemons('SIGTERM');
+    const agent = await box.agent();
+    await refs(agent, 'walrus');
+    for (const id of ['one', 'two', 'three', 'four']) {
+      await save(agent, id, 'Long', { markdown: Array.from({ length: 80_000 }, (_, at) => id + at).join(' ') });
+    }
+    const found = refs(agent, 'walrus');
+    await agent.ok('skill_read', { ref: 'notes' });
+    writeFileSync(path, '');
+    expect(await found).toEqual(['default/notes']);
+  });
+
+  test('is not waited for when a FIFO has taken its place', async () => {
+    const { box, path } = await saved();
+    await box.killDaemons();
+    rmSync(path);
+    execFileSync('mkfifo', [path]);
+    expect(await refs(await box.agent(), 'walrus')).toEqual(['default/notes']);
   });
 
   test.each([
