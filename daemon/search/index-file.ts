@@ -70,7 +70,7 @@ export class IndexFile {
     }
     const loaded = await loadSnapshot(this.path, STAMP);
     if (loaded?.id === snapshot.id) return loaded.index;
-    await loaded?.index.units.close();
+    await loaded?.index.close();
     throw new Error(`${this.path} was deleted or replaced as soon as it was written`);
   }
 

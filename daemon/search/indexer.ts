@@ -20,9 +20,12 @@ import {
 } from './documents.ts';
 import { IndexFile } from './index-file.ts';
 import { SaveSchedule } from './save-schedule.ts';
-import { giveWay, type Steps } from './steps.ts';
+import type { Snapshot } from './snapshot.ts';
+import { giveWay, type Pause, type Steps } from './steps.ts';
 import { TextIndex } from './text-index.ts';
 import { hashText } from './words.ts';
+
+const EARLY_ROUNDS = 2;
 
 /** Keeps the index in step with the store and with the ambient folders. A write only notes which skill it changed. */
 export class Indexer extends EventEmitter<{ changed: [] }> {
@@ -96,10 +99,10 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
     return this.compared && this.written.size === 0;
   }
 
-  private async run(steps: Steps): Promise<void> {
+  private async run(steps: Steps, pause: Pause): Promise<void> {
     while (!this.stopping.signal.aborted && !steps.next().done) {
-      const pause = this.waiting > 0 ? pace() : giveWay();
-      if (pause) await pause;
+      const paused = pause();
+      if (paused) await paused;
     }
   }
 
@@ -111,7 +114,7 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
     }
     const wasCompared = this.compared;
     try {
-      await this.run(this.updateSteps(roots));
+      await this.run(this.updateSteps(roots), () => (this.waiting > 0 ? pace() : giveWay()));
     } catch (error) {
       this.compared = false;
       throw error;
@@ -136,17 +139,31 @@ export class Indexer extends EventEmitter<{ changed: [] }> {
       signal.throwIfAborted();
       return this.saves.isFallingBehind ? pace() : giveWay();
     });
+    try {
+      await this.handOver(snapshot, saved);
+    } finally {
+      if (this.index !== saved) await saved.close();
+    }
+  }
+
+  /** Searches wait only for the last round of catching up, which the earlier ones leave little to do. */
+  private async handOver({ index, documents }: Snapshot, saved: TextIndex): Promise<void> {
+    let followed = documents;
+    for (let round = 0; round < EARLY_ROUNDS; round++) {
+      const latest = await this.queue.add(async () => [...index.documents]);
+      await this.run(saved.follow(index, followed, latest), pace);
+      followed = latest;
+    }
     await this.queue.add(async () => {
-      await this.run(saved.follow(snapshot.index, snapshot.documents));
-      if (signal.aborted || this.index !== snapshot.index) await saved.units.close();
-      else await this.replaceIndex(saved);
+      await this.run(saved.follow(index, followed, index.documents), pace);
+      if (this.index === index && !this.stopping.signal.aborted) await this.replaceIndex(saved);
     });
   }
 
   private replaceIndex(index: TextIndex): Promise<void> {
-    const { units } = this.index;
+    const replaced = this.index;
     this.index = index;
-    return units.close();
+    return replaced.close();
   }
 
   private *updateSteps(roots: AmbientRoot[]): Steps {

@@ -73,8 +73,20 @@ export class Postings {
   /** How many of the list's documents are 1 in the mask. */
   count(list: number, mask: Uint8Array): number {
     let count = 0;
-    this.eachPosting(list, (document) => {
-      count += mask[document] as number;
+    // After each write, this loop is most of a search. It is kept free of calls.
+    this.eachChunk(list, (page, start, end, newest) => {
+      let document = newest | 0;
+      let inChunk = 0;
+      for (let i = start; i < end; i++) {
+        const unit = page[i] as number;
+        if ((unit & 0xff) === 0) document = (document - unit) | 0;
+        else {
+          inChunk = (inChunk + (mask[document] as number)) | 0;
+          document = (document - (unit >>> 8)) | 0;
+        }
+      }
+      count += inChunk;
+      return document;
     });
     return count;
   }
@@ -112,17 +124,16 @@ export class Postings {
     return [keys.subarray(0, next), slots, copy.lists.subarray(0, next * LIST_FIELDS)];
   }
 
-  /** Adds the documents of `other` from `first` on, which must be unsaved there, with `shift` added to their numbers. */
-  *addFrom(other: Postings, first: number, shift: number): Steps {
+  /** Adds the documents of `other` from `first` to before `end`, which must be unsaved there, as `shift` further on. */
+  *addFrom(other: Postings, first: number, end: number, shift: number): Steps {
     const { keys, next } = other.features;
+    const late: number[] = [];
+    const collect = (document: number, strength: number): void => {
+      if (document >= first && document < end) late.push(strength, document + shift);
+    };
     for (let list = 1; list < next; list++) {
       if ((other.lists[list * LIST_FIELDS + NEWEST_DOCUMENT] as number) < first) continue;
-      const late: number[] = [];
-      other.eachPosting(
-        list,
-        (document, strength) => document >= first && late.push(strength, document + shift),
-        first,
-      );
+      other.eachPosting(list, collect, first);
       yield* this.reserve(1);
       while (late.length > 0) this.append(keys[list] as number, late.pop() as number, late.pop() as number);
       yield;
@@ -160,13 +171,13 @@ export class Postings {
     this.eachChunk(list, read, oldest);
   }
 
-  /** The saved units are not read if all their documents are older than `oldest`. */
+  /** Stops where all the documents that are left are older than `oldest`. */
   private eachChunk(list: number, read: ChunkReader, oldest = 0): void {
     if (list === 0) return;
     const { lists } = this;
     const entry = list * LIST_FIELDS;
     let document = (lists[entry + NEWEST_DOCUMENT] as number) | 0;
-    for (let address = lists[entry + NEWEST_CHUNK] as number; address !== 0; ) {
+    for (let address = lists[entry + NEWEST_CHUNK] as number; address !== 0 && document >= oldest; ) {
       const page = this.arena.pageOf(address);
       const at = address & IN_PAGE;
       const end = at + CHUNK_HEADER + (page[at + CAPACITY] as number);

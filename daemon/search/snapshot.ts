@@ -55,7 +55,7 @@ export function saveSnapshot(path: string, stamp: string, snapshot: Snapshot, pa
   return writeCacheFile(path, stamp, framesOf(snapshot, pause));
 }
 
-/** The index keeps the file open until its `units` are closed. */
+/** The index keeps the file open until it is closed. */
 export async function loadSnapshot(path: string, stamp: string): Promise<Omit<Snapshot, 'documents'> | undefined> {
   const frames = await readCacheFile(path, stamp);
   if (!frames) return undefined;

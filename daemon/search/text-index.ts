@@ -39,9 +39,17 @@ export class View {
   ) {
     const { documents } = index;
     this.mask = new Uint8Array(documents.length);
+    // Neighbours mostly share their audience, and every write calls for a new view.
+    let audience: string | undefined;
+    let isIncluded = false;
     for (let number = 0; number < documents.length; number++) {
       const document = documents[number];
-      if (!document || !audiences.has(document.audience)) continue;
+      if (!document) continue;
+      if (document.audience !== audience) {
+        audience = document.audience;
+        isIncluded = audiences.has(audience);
+      }
+      if (!isIncluded) continue;
       this.mask[number] = 1;
       this.size++;
     }
@@ -70,6 +78,8 @@ export class View {
 export class TextIndex {
   private readonly numbers = new Map<string, number>();
   private readonly views = new Map<string, View>();
+  /** One string for each audience, so that documents share it and it compares at once. */
+  private readonly audiences = new Map<string, string>();
 
   constructor(
     readonly postings = new Postings(),
@@ -77,7 +87,7 @@ export class TextIndex {
     readonly documents: (IndexedDocument | undefined)[] = [],
     readonly units = new SavedUnits(),
   ) {
-    for (const [number, document] of documents.entries()) if (document) this.numbers.set(document.key, number);
+    for (const [number, document] of documents.entries()) if (document) this.place(number, document);
   }
 
   get size(): number {
@@ -119,8 +129,7 @@ export class TextIndex {
     }
     this.remove(key);
     const sequence = this.postings.arena.copy(codes);
-    this.documents[number] = { key, fingerprint, gist, audience, sequence, length: sequence.length, headLength };
-    this.numbers.set(key, number);
+    this.place(number, { key, fingerprint, gist, audience, sequence, length: sequence.length, headLength });
   }
 
   remove(key: string): void {
@@ -130,17 +139,19 @@ export class TextIndex {
     this.views.clear();
   }
 
-  /** For an index just loaded: makes the changes that `other` has had since it was saved with the documents `saved`. */
-  *follow(other: TextIndex, saved: TextIndex['documents']): Steps {
-    for (const [number, document] of saved.entries())
-      if (document && !other.documents[number]) this.remove(document.key);
-    const shift = this.documents.length - saved.length;
-    for (const document of other.documents.slice(saved.length)) {
-      if (document) this.numbers.set(document.key, this.documents.length);
-      const sequence = document && this.postings.arena.copy(other.sequenceOf(document));
-      this.documents.push(sequence && { ...document, sequence });
+  /** For an index not yet in use: makes the changes that took the documents of `other` from `before` to `after`. */
+  *follow(other: TextIndex, before: TextIndex['documents'], after: TextIndex['documents']): Steps {
+    for (let number = 0; number < before.length; number++) {
+      const document = before[number];
+      if (document && !after[number]) this.remove(document.key);
     }
-    yield* this.postings.addFrom(other.postings, saved.length, shift);
+    const shift = this.documents.length - before.length;
+    for (const document of after.slice(before.length)) {
+      const number = this.documents.push(undefined) - 1;
+      if (document) this.place(number, { ...document, sequence: this.postings.arena.copy(other.sequenceOf(document)) });
+      yield;
+    }
+    yield* this.postings.addFrom(other.postings, before.length, after.length, shift);
   }
 
   /** Valid until the next change. */
@@ -153,5 +164,18 @@ export class TextIndex {
       this.views.set(key, view);
     }
     return view;
+  }
+
+  /** Gives back its memory and its file. It cannot be searched afterwards. */
+  close(): Promise<void> {
+    this.postings.arena.free();
+    return this.units.close();
+  }
+
+  private place(number: number, document: IndexedDocument): void {
+    if (!this.audiences.has(document.audience)) this.audiences.set(document.audience, document.audience);
+    document.audience = this.audiences.get(document.audience) as string;
+    this.documents[number] = document;
+    this.numbers.set(document.key, number);
   }
 }

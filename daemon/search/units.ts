@@ -33,6 +33,14 @@ export class Arena {
     copy.set(units);
     return copy;
   }
+
+  /** An idle daemon collects no garbage. Pages that are transferred to a closed port are freed at once. */
+  free(): void {
+    const { port1 } = new MessageChannel();
+    const buffers = this.pages.splice(0).map(({ buffer }) => buffer as ArrayBuffer);
+    port1.close();
+    port1.postMessage(undefined, buffers);
+  }
 }
 
 /** The 16-bit units of a saved index, by address. They are most of its size, and a search needs very few of them. */

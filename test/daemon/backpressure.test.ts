@@ -32,7 +32,13 @@ async function library() {
   const agent = await box.agent();
   for (const name of NAMES) await save(agent, name, name, { markdown: textOf(name) });
   const install = { version: '0.0.0', builtAt: 0, node: process.execPath, script: join(DIST, 'skillgestured.js') };
-  const hello = { install, replaceOlder: false, channel: 'mcp', folder: box.project, locations: { HOME: box.userHome } };
+  const hello = {
+    install,
+    replaceOlder: false,
+    channel: 'mcp',
+    folder: box.project,
+    locations: { HOME: box.userHome },
+  };
   async function dial() {
     const socket = connect(join(box.home, 'daemon.sock'));
     onTestFinished(() => void socket.destroy());

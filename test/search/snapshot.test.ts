@@ -7,15 +7,20 @@ import { TextIndex } from '../../daemon/search/text-index.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { finish, hits, indexOf, put } from './library.ts';
 
-/** The index that takes over after a save, during which `meanwhile` changes the old one. */
-async function afterSaving(path, index, meanwhile = () => {}) {
+/** The index that takes over after a save, during which `meanwhile` changes the old one, as `later` does after it. */
+async function afterSaving(path, index, meanwhile = () => {}, later = () => {}) {
   const documents = [...index.documents];
   const saving = saveSnapshot(path, 'one build', { id: 'id', index, documents }, () => {});
   meanwhile();
   await saving;
   const loaded = (await loadSnapshot(path, 'one build')).index;
-  onTestFinished(() => loaded.units.close());
-  finish(loaded.follow(index, documents));
+  onTestFinished(() => loaded.close());
+  const followed = [...index.documents];
+  const following = loaded.follow(index, documents, followed);
+  following.next();
+  later();
+  finish(following);
+  finish(loaded.follow(index, followed, index.documents));
   return loaded;
 }
 
@@ -33,13 +38,18 @@ test('an index answers the same however often it is saved, and whatever changes 
     }
   };
   await fc.assert(
-    fc.asyncProperty(fc.array(fc.tuple(changes, changes), { maxLength: 3 }), text, async (rounds, query) => {
+    fc.asyncProperty(fc.array(fc.tuple(changes, changes, changes), { maxLength: 3 }), text, async (rounds, query) => {
       const neverSaved = new TextIndex();
       let index = new TextIndex();
-      for (const [before, during] of rounds) {
-        apply(neverSaved, [...before, ...during]);
+      for (const [before, during, after] of rounds) {
+        apply(neverSaved, [...before, ...during, ...after]);
         apply(index, before);
-        index = await afterSaving(path, index, () => apply(index, during));
+        index = await afterSaving(
+          path,
+          index,
+          () => apply(index, during),
+          () => apply(index, after),
+        );
         expect(hits(index, query)).toEqual(hits(neverSaved, query));
       }
     }),
