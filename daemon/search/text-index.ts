@@ -166,7 +166,7 @@ export class TextIndex {
     return view;
   }
 
-  /** Gives back its memory and its file. It cannot be searched afterwards. */
+  /** Lets go of its memory and its file. It cannot be searched afterwards. */
   close(): Promise<void> {
     this.postings.arena.free();
     return this.units.close();

@@ -6,6 +6,8 @@ const PIECE_UNITS = 1 << 16;
 const PAGE_BITS = 24;
 const PAGE_UNITS = 1 << PAGE_BITS;
 export const IN_PAGE = PAGE_UNITS - 1;
+/** Once any buffer has been transferred, V8 checks every typed array for it, which slows every search a little. */
+const PAGES_LEFT_TO_COLLECTOR = 2;
 
 /** Room for units that are not saved yet. It is freed all at once. */
 export class Arena {
@@ -36,6 +38,7 @@ export class Arena {
 
   /** An idle daemon collects no garbage. Pages that are transferred to a closed port are freed at once. */
   free(): void {
+    if (this.pages.length <= PAGES_LEFT_TO_COLLECTOR) return;
     const { port1 } = new MessageChannel();
     const buffers = this.pages.splice(0).map(({ buffer }) => buffer as ArrayBuffer);
     port1.close();
