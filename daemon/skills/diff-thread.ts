@@ -4,6 +4,7 @@ import { Worker } from 'node:worker_threads';
 import { errnoOf } from '../../protocol/errors.ts';
 import { ownInstall } from '../../protocol/launch.ts';
 import { pace } from '../folders/pace.ts';
+import { Queue } from '../queue.ts';
 import { diffPair, type TextPair } from './text-diff.ts';
 
 /** Splitting texts into lines cannot be interrupted, so only small ones are tried on the event loop, and briefly. */
@@ -14,18 +15,12 @@ const IDLE_MS = 1000;
 let worker: Worker | undefined;
 let idle: NodeJS.Timeout | undefined;
 /** One pair at a time, so that any number of callers cost one thread and one pair's memory. */
-let queue: Promise<unknown> = Promise.resolve();
+const queue = new Queue();
 
 /** As `diffPair`, without holding up other requests. */
 export async function diffAside(pair: TextPair): Promise<string | undefined> {
   const quick = pair.before.length + pair.after.length <= AT_ONCE.bytes && diffPair(pair, AT_ONCE.ms);
-  if (quick) return quick;
-  const turn = queue.then(() => askWorker(pair));
-  queue = turn.then(
-    () => {},
-    () => {},
-  );
-  return turn;
+  return quick || queue.add(() => askWorker(pair));
 }
 
 async function askWorker(pair: TextPair): Promise<string | undefined> {
