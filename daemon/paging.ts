@@ -8,6 +8,7 @@ const FRAME_CHARS = 1500;
 /** At three bytes a character, and escaped once more, a page of this size still fits one message. */
 const LARGEST_PAGE_CHARS = 3_000_000;
 
+/** Half a surrogate pair is spelt with six too, but text that was decoded from bytes holds none. */
 const SPELT_WITH_SIX = /[^\t\n\r -\uffff]/;
 const NEEDS_ESCAPING = /["\\]|[^ -\ud7ff\ue000-\uffff]/;
 

@@ -30,10 +30,15 @@ export function defaultHome(): string {
   return join(userHome(), '.skillgesture');
 }
 
+/** Makes a path absolute, and expands a leading `~` that no shell has. */
+export function resolveTyped(path: string, tilde: () => string = userHome): string {
+  return resolve(path.replace(/^~(?=\/|$)/, tilde));
+}
+
 export function resolveHome(flag?: string): string {
   const chosen = flag || process.env.SKILLGESTURE_HOME;
   // Clients start the shim without a shell, so nothing has expanded a `~` in their config.
-  return chosen ? resolve(chosen.replace(/^~(?=\/|$)/, userHome)) : defaultHome();
+  return chosen ? resolveTyped(chosen) : defaultHome();
 }
 
 export function homePath(home: string, name: keyof typeof HOME_FILES): string {

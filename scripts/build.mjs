@@ -32,8 +32,8 @@ function executable(entry, name) {
 }
 
 /**
- * A function of `require`, which protocol/bundle.ts compiles. It is one file, so that upgrading the package never takes
- * a part away from under a running process. What sits behind an `import()` is still not run until it is needed.
+ * A function of `require`, which protocol/bundle.ts compiles. It is one file, but for `CLI_PARTS` and the diff's worker,
+ * so that an upgrade takes nothing from under a running process. What sits behind an `import()` is not run until needed.
  */
 async function bundle(name, { preamble = '', ...options } = {}) {
   const { outputFiles } = await build({ ...common, entryPoints: [`${name}/main.ts`], write: false, ...options });

@@ -1,7 +1,6 @@
-import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { PROFILES } from '../../protocol/hello.ts';
-import { homePath, userHome } from '../../protocol/home.ts';
+import { homePath, resolveTyped } from '../../protocol/home.ts';
 import { formatBytes } from '../../protocol/limits.ts';
 import { MANAGERS } from '../../protocol/service.ts';
 import type { StoreCheck } from '../../protocol/store-check.ts';
@@ -82,7 +81,7 @@ function addServiceCommands(service: Command): void {
 /** A `~` that was quoted, as in a crontab or a script, would otherwise become a folder of that name. */
 function backupPath(file: string): string {
   if (file === '' || file === '-') throw new InvalidArgumentError('Name a file. A backup cannot go through a pipe.');
-  return resolve(file.replace(/^~(?=\/|$)/, userHome));
+  return resolveTyped(file);
 }
 
 function addBackupCommands(program: Command): void {

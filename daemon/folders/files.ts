@@ -27,10 +27,14 @@ export function byPath(a: { path: string }, b: { path: string }): number {
   return a.path < b.path ? -1 : Number(a.path > b.path);
 }
 
+/** All that tells two states of a file apart. Stored content hashes are made of these, so the form must not change. */
+export function fileRow({ path, hash, executable }: Pick<SkillFile, 'path' | 'hash' | 'executable'>): string {
+  return `${hash}${executable ? 'x' : '-'}${path}\0`;
+}
+
 /** The content hash of a whole skill. */
 export function hashFiles(files: Pick<SkillFile, 'path' | 'hash' | 'executable'>[]): string {
-  const rows = files.toSorted(byPath).map((file) => `${file.hash}${file.executable ? 'x' : '-'}${file.path}\0`);
-  return hashBytes(rows.join(''));
+  return hashBytes(files.toSorted(byPath).map(fileRow).join(''));
 }
 
 /** Whether the path is the SKILL.md of the skill or of one of its subskills. */

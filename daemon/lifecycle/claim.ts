@@ -74,7 +74,7 @@ async function isAnswered(home: string): Promise<boolean> {
 async function listen(home: string, fd?: number): Promise<Listener> {
   const early: Socket[] = [];
   let serve = (socket: Socket): void => void early.push(socket);
-  const server = createServer({ pauseOnConnect: true, allowHalfOpen: true }, (socket) => serve(adopt(socket)));
+  const server = createServer({ pauseOnConnect: true }, (socket) => serve(adopt(socket)));
   if (fd === undefined) {
     rmSync(HOME_FILES.socket, { force: true });
     await once(server.listen({ path: HOME_FILES.socket, backlog: 1024 }), 'listening');

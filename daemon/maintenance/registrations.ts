@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { messageOf, toWireError } from '../../protocol/errors.ts';
+import { resolveTyped } from '../../protocol/home.ts';
 import type { Registration, RegistrationChange } from '../../protocol/methods/maintenance.ts';
 import type { Args } from '../../protocol/methods.ts';
 import { asLiteral, splitReferences } from '../../protocol/references.ts';
@@ -134,5 +135,5 @@ function homeOf(entry: ServerEntry, user: UserEnvironment): string | undefined {
   const words = commandLine(entry, user);
   if (!words.some((word) => OUR_EXECUTABLE.test(word))) return undefined;
   const named = flagValue(words, '--home') ?? expand(entry.env?.SKILLGESTURE_HOME ?? '', user);
-  return resolve((named || '~/.skillgesture').replace(/^~(?=\/|$)/, () => user.homeDir));
+  return resolveTyped(named || '~/.skillgesture', () => user.homeDir);
 }

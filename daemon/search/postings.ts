@@ -1,3 +1,4 @@
+import { grown } from './grown.ts';
 import { Numbering } from './numbering.ts';
 import type { Steps } from './steps.ts';
 import { Arena, IN_PAGE, SavedUnits, type UnitWriter } from './units.ts';
@@ -57,10 +58,7 @@ export class Postings {
   *reserve(count: number): Steps {
     yield* this.features.reserve(count);
     const needed = this.features.keys.length * LIST_FIELDS;
-    if (needed === this.lists.length) return;
-    const grown = new Uint32Array(needed);
-    grown.set(this.lists);
-    this.lists = grown;
+    if (needed !== this.lists.length) this.lists = grown(this.lists, needed);
   }
 
   /** Documents must come in rising order, and strengths be above 0 and at most 1. */

@@ -1,3 +1,4 @@
+import { grown } from './grown.ts';
 import { Numbering } from './numbering.ts';
 
 /** Amounts by hash. */
@@ -28,11 +29,7 @@ export class Tally {
   /** May replace `amounts`. */
   private numberOf(key: number): number {
     const number = this.numbering.add(key);
-    if (number === this.amounts.length) {
-      const grown = new Float64Array(2 * number);
-      grown.set(this.amounts);
-      this.amounts = grown;
-    }
+    if (number === this.amounts.length) this.amounts = grown(this.amounts, 2 * number);
     return number;
   }
 }

@@ -1,4 +1,5 @@
 import type { Bulk } from './cache-file.ts';
+import { grown } from './grown.ts';
 
 const UNIT_BYTES = Uint16Array.BYTES_PER_ELEMENT;
 const PIECE_UNITS = 1 << 16;
@@ -85,11 +86,7 @@ export class UnitWriter {
   }
 
   push(unit: number): void {
-    if (this.used === this.piece.length) {
-      const grown = new Uint16Array(2 * this.used);
-      grown.set(this.piece);
-      this.piece = grown;
-    }
+    if (this.used === this.piece.length) this.piece = grown(this.piece, 2 * this.used);
     this.piece[this.used++] = unit;
   }
 

@@ -1,5 +1,5 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { hashFiles } from '../folders/files.ts';
+import { fileRow, hashFiles } from '../folders/files.ts';
 import type { LoadedFile, NodeSummary, SkillFile, SkillSummary } from '../folders/types.ts';
 import type { Library } from '../library.ts';
 import { type Change, GLOBAL, type Slot } from '../store/records.ts';
@@ -77,9 +77,9 @@ export function numberSubskills({ skills }: Library, fields: SkillFields, previo
 /** Gives a text that changes whenever a subskill does. `files` are in the order of their paths, and are passed once. */
 function subskillStates(files: SkillFile[]): (subskill: Subskill) => string {
   const byFolder = new Map<string, string>();
-  for (const { path, hash, executable } of files) {
-    const folder = subskillFolderOf(path);
-    if (folder) byFolder.set(folder, `${byFolder.get(folder) ?? ''}${hash}${executable ? 'x' : '-'}${path}\0`);
+  for (const file of files) {
+    const folder = subskillFolderOf(file.path);
+    if (folder) byFolder.set(folder, (byFolder.get(folder) ?? '') + fileRow(file));
   }
   return (subskill) => [subskill.title, subskill.description, byFolder.get(folderOf(subskill))].join('\0');
 }

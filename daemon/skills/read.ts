@@ -56,7 +56,7 @@ export async function readSkill(view: SkillView, args: Args<'skill.read'>): Prom
     scope,
     matchedFolders,
     version: (subskill ?? record).version,
-    path: isRunnable(view, node) ? await runnablePath(view, node) : undefined,
+    path: await runnablePath(view, node),
     warning: node.warning,
   };
   if (args.resourcePath !== undefined) {
@@ -97,7 +97,7 @@ export async function getSkill(view: SkillView, args: Args<'skills.get'>): Promi
     files: listed,
     filesOmitted: files.length - listed.length || undefined,
     subskills: subskill ? undefined : activeSubskills(view, seen),
-    path: isRunnable(view, node) ? await runnablePath(view, node) : undefined,
+    path: await runnablePath(view, node),
   });
   const { content: body, nextOffset } = pageOfText(
     splitFrontmatter(markdownOf(view, node)).body,
@@ -175,15 +175,12 @@ function activeSubskills(view: SkillView, seen: SeenSkill): string[] | undefined
 }
 
 /** A stored skill with no other files needs no folder. */
-function isRunnable({ caller }: SkillView, { seen: { record }, content }: OpenNode): boolean {
-  const hasOtherFiles = content.files.length > 1 + record.fields.subskills.length;
-  return caller.local !== undefined && (record.fields.dir !== undefined || hasOtherFiles);
-}
-
 async function runnablePath(
   view: SkillView,
   { seen: { record }, subskill, content }: OpenNode,
 ): Promise<string | undefined> {
+  const hasOtherFiles = content.files.length > 1 + record.fields.subskills.length;
+  if (!view.caller.local || !(record.fields.dir || hasOtherFiles)) return undefined;
   const folder = record.fields.dir ?? (await extractSkill(view.library.home, record, content));
   return folder && subskill ? join(folder, folderOf(subskill).slice(0, -1)) : folder;
 }

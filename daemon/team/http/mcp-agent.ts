@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { createMcpHandler, type McpHttpHandler, type McpServerFactory } from '@modelcontextprotocol/server';
 import { LRUCache } from 'lru-cache';
 import { isObject } from '../../../protocol/objects.ts';
-import { parseJson } from '../../../protocol/replies.ts';
+import { isRequestId, parseJson, type RequestId } from '../../../protocol/replies.ts';
 import { additionsIn, answerAlike, envelopeOf } from '../../mcp/envelope.ts';
 import { createMcpServer } from '../../mcp/server.ts';
 import type { AgentContext } from '../../mcp/toolbox.ts';
@@ -13,7 +13,7 @@ import { jsonBody } from './replies.ts';
 const CHECKED_HEADERS = ['content-type', 'accept', 'mcp-protocol-version', 'mcp-method', 'mcp-name'];
 
 interface ToolCall {
-  id: string | number;
+  id: RequestId;
   params: Record<string, unknown>;
   /** Equal for two calls that differ only in their id and arguments. */
   form: string;
@@ -67,10 +67,9 @@ export class AgentEndpoint {
 function toolCallIn(message: unknown, headers: IncomingHttpHeaders): ToolCall | undefined {
   if (!isObject(message) || Object.keys(message).length !== 4) return undefined;
   const { jsonrpc, id, method, params } = message;
-  const hasId = typeof id === 'string' || Number.isSafeInteger(id);
-  if (jsonrpc !== '2.0' || method !== 'tools/call' || !hasId || !isObject(params)) return undefined;
+  if (jsonrpc !== '2.0' || method !== 'tools/call' || !isRequestId(id) || !isObject(params)) return undefined;
   const envelope = envelopeOf(params);
   if (envelope === undefined) return undefined;
   const form = JSON.stringify([params.name, CHECKED_HEADERS.map((name) => headers[name])]) + envelope;
-  return { id: id as ToolCall['id'], params, form };
+  return { id, params, form };
 }

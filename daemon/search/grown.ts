@@ -1,0 +1,9 @@
+/** A longer copy, with zeroes after the old content. */
+export function grown<Numbers extends Uint16Array | Uint32Array | Float64Array>(
+  array: Numbers,
+  length: number,
+): Numbers {
+  const copy = new (array.constructor as new (length: number) => Numbers)(length);
+  copy.set(array);
+  return copy;
+}
