@@ -13,7 +13,7 @@ test.each([
   const files = readdirSync(join(ROOT, folder), { recursive: true }).filter((file) => file.endsWith('.ts'));
   const imported = files.flatMap((file) => {
     const path = join(ROOT, folder, file);
-    const specifiers = [...readFileSync(path, 'utf8').matchAll(/(?:from |import\()'(\.[^']+)'/g)];
+    const specifiers = [...readFileSync(path, 'utf8').matchAll(/(?:from |import |import\(|require\()'(\.[^']+)'/g)];
     return specifiers.map(([, specifier]) => relative(ROOT, join(dirname(path), specifier)).split('/')[0]);
   });
   expect([...new Set(imported)].sort()).toEqual(allowed);
