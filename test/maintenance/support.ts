@@ -1,10 +1,11 @@
-import { spawnSync } from 'node:child_process';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { skillText, writeFiles } from '../support/sandbox.ts';
+import { skillText } from '../support/sandbox.ts';
+import { putStandIns } from './stand-ins.mjs';
 
-export const has = (program) => spawnSync('sh', ['-c', `command -v ${program}`]).status === 0;
+export { has } from './stand-ins.mjs';
+
 export const modeOf = (path) => statSync(path).mode & 0o777;
 export const storeOf = (box) => join(box.home, 'store.mdb');
 
@@ -35,22 +36,9 @@ export async function startHastyDaemon(box) {
   await new Promise((resolve) => child.stdout.once('data', resolve));
 }
 
-/** Puts stand-ins for `systemctl` and `launchctl` on the sandbox's PATH. Without `running`, they refuse everything. */
-export function standInManagers(box, { running = true } = {}) {
-  const state = box.folder('manager', { calls: '', groups: '' });
-  const script = join(import.meta.dirname, 'stand-in-manager.mjs');
-  const body = running
-    ? `exec "${process.execPath}" "${script}" "${state}" "$@"`
-    : 'echo "Failed to connect" >&2; exit 1';
-  const program = { data: `#!/bin/sh\n${body}\n`, mode: 0o755 };
-  box.env.PATH = `${writeFiles(join(box.root, 'bin'), { systemctl: program, launchctl: program })}:${box.env.PATH}`;
-  const lines = (name) => readFileSync(join(state, name), 'utf8').split('\n').filter(Boolean);
-  onTestFinished(() => {
-    for (const group of lines('groups')) {
-      try {
-        process.kill(-Number(group), 'SIGKILL');
-      } catch {}
-    }
-  });
-  return { state, calls: () => lines('calls') };
+/** Stand-ins for `systemctl` and `launchctl` that last until the test ends. */
+export function standInManagers(box, options = {}) {
+  const { end, ...manager } = putStandIns(box.root, box.env, options);
+  onTestFinished(end);
+  return manager;
 }

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
+import { staticModelFiles } from './model-files.mjs';
 
 /** The words of one topic share a direction. */
 const TOPICS = [
@@ -20,22 +21,7 @@ const ENCODERS = {
 export function modelFiles(dtype = 'F32') {
   const words = ['[UNK]', ...TOPICS.flat()];
   const rows = words.flatMap((word) => TOPICS.map((topic) => Number(word === '[UNK]' || topic.includes(word))));
-  const data = Buffer.from(ENCODERS[dtype](rows).buffer);
-  const shape = [words.length, TOPICS.length];
-  const header = Buffer.from(JSON.stringify({ embeddings: { dtype, shape, data_offsets: [0, data.length] } }));
-  const vocab = Object.fromEntries(words.map((word, id) => [word, id]));
-  return {
-    'config.json': JSON.stringify({ model_type: 'model2vec', normalize: true }),
-    'model.safetensors': Buffer.concat([Buffer.from(BigUint64Array.of(BigInt(header.length)).buffer), header, data]),
-    'tokenizer.json': JSON.stringify({
-      added_tokens: [],
-      normalizer: { type: 'BertNormalizer', lowercase: true },
-      pre_tokenizer: { type: 'BertPreTokenizer' },
-      post_processor: null,
-      decoder: null,
-      model: { type: 'WordPiece', unk_token: '[UNK]', continuing_subword_prefix: '##', vocab },
-    }),
-  };
+  return staticModelFiles(words, ENCODERS[dtype](rows), dtype);
 }
 
 /** A server on loopback, closed when the test ends. Returns its origin. */
