@@ -28,6 +28,13 @@ export async function startBareHttp() {
   return `http://127.0.0.1:${(await launch('http.mjs').request('listen')).result}`;
 }
 
+/** Has an `HttpClient` of that server fetch so many bytes. */
+export async function fetchBytes(client, bytes) {
+  const reply = await client.send('GET', `/${bytes}`);
+  assert.equal(reply.bytes, bytes);
+  return reply;
+}
+
 export const startStock = (library, era) => new Agent(launch('stock.mjs', library.folder), era).open();
 
 /** An agent that reaches the home's running daemon through a bare pipe. */

@@ -5,6 +5,7 @@ export function upkeepCommands({ agent, library, name }) {
     ({ sessionId } = (await agent.manage('session.open', { label: name })).data.session);
   }
   return [
+    ['status', 'Running'],
     ['start, already running', 'already running'],
     ['reload', 'Reloaded'],
     ['logs', 'listening', ['--lines', '10000']],

@@ -1,6 +1,8 @@
 import { runBare } from '../baselines/index.mjs';
+import { lifecycleCommands } from '../commands/lifecycle.mjs';
 import { maintenanceCommands } from '../commands/maintenance.mjs';
 import { serverCommands } from '../commands/servers.mjs';
+import { serviceCommands } from '../commands/service.mjs';
 import { skillCommands } from '../commands/skills.mjs';
 import { teamCommands } from '../commands/team.mjs';
 import { upkeepCommands } from '../commands/upkeep.mjs';
@@ -10,6 +12,17 @@ import { linear } from '../support/targets.mjs';
 
 /** Bare is timed once for so many commands. Once for each would add half to the suite's time. */
 const COMMANDS_A_BARE = 6;
+
+/** Those that replace the daemon come last, so that the others meet a warm one. */
+const TABLES = [
+  skillCommands,
+  serverCommands,
+  teamCommands,
+  upkeepCommands,
+  maintenanceCommands,
+  lifecycleCommands,
+  serviceCommands,
+];
 
 /**
  * A table gives, for a round, its commands in order: `[name, text that the output must hold, further arguments,
@@ -38,7 +51,7 @@ export async function commands({ library, rounds, record }) {
   const agent = await home.agent({ args: ['--profile', 'full'] });
   await agent.search(library.pick());
   const light = [];
-  for (const table of [skillCommands, serverCommands, teamCommands, upkeepCommands, maintenanceCommands]) {
+  for (const table of TABLES) {
     // These read the whole store, which takes seconds.
     const count = table === maintenanceCommands ? 1 : rounds(3);
     for (const timing of await timeTable(home, count, (name) => table({ home, agent, library, name }))) {

@@ -1,5 +1,7 @@
 import { commands } from './commands.mjs';
+import { embeddings } from './embeddings.mjs';
 import { http } from './http.mjs';
+import { legacy } from './legacy.mjs';
 import { memory } from './memory.mjs';
 import { quality } from './quality.mjs';
 import { reads } from './reads.mjs';
@@ -30,10 +32,12 @@ export const SUITES = {
   memory: { run: memory, libraries: every, about: 'memory of a shim, and of 8 agents with the daemon' },
   workspaces: { run: workspaces, libraries: largest, about: 'many workspaces, reads after a write, ambient edits' },
   search: { run: search, libraries: every, about: 'search latency, index build and memory' },
+  embeddings: { run: embeddings, libraries: generated, about: 'embedding the library, and search with a model' },
   quality: { run: quality, libraries: real, about: 'nDCG@10, Recall@10 and Hit@1 on public queries' },
   sync: { run: sync, libraries: generated, about: 'push, materialize, an idle sync, and reads meanwhile' },
-  http: { run: http, libraries: generated, about: 'REST and /mcp, with 1 and 64 clients' },
-  tools: { run: tools, libraries: generated, about: 'every other operation through the shim' },
+  legacy: { run: legacy, libraries: generated, about: 'importing a home of the original, and reads meanwhile' },
+  http: { run: http, libraries: generated, about: 'REST and /mcp with 1 and 64 clients; every route' },
+  tools: { run: tools, libraries: generated, about: 'every tool and action, through the shim and /mcp' },
   commands: { run: commands, libraries: generated, about: 'every other operation through the CLI' },
   shapes: { run: shapes, libraries: itsOwn, about: 'growth with files, bytes, versions, sessions and more' },
   rulesync: { run: rulesync, libraries: generated, about: 'beside rulesync, which it installs', onRequest: true },

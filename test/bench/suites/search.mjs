@@ -30,7 +30,23 @@ async function buildIndex(home, library) {
   return build;
 }
 
-export async function search({ library, rounds, record }) {
+/** Times `searchFor` beside the relay, for another skill in each round. */
+export async function recordSearches({ library, record }, name, rounds, searchFor) {
+  const { size } = library;
+  const found = [];
+  const searchOnce = async () => {
+    const reply = await searchFor(library.pick());
+    found.push(reply.found);
+    return reply;
+  };
+  const { product, baseline } = await samples(rounds, besideSameBytes(await startRelay(), searchOnce), BURST);
+  assert(mean(found) >= FOUND_SHARE, `Only ${mean(found) * 100}% of the searches found their skill`);
+  record(name, median(product), 'ms', { against: ['relay', median(baseline)], atMost: linear(10, size) });
+  record(`${name}, 95th percentile`, percentile(product, 0.95), 'ms', { atMost: linear(5, size) });
+}
+
+export async function search(bench) {
+  const { library, rounds, record } = bench;
   const { size } = library;
   const home = await library.home();
   const build = await buildIndex(home, library);
@@ -42,17 +58,8 @@ export async function search({ library, rounds, record }) {
   const memoryBefore = memoryOf(daemon);
   record('First search after a restart', (await agent.search(library.pick())).ms, 'ms');
 
-  const found = [];
-  const searchOnce = async () => {
-    const reply = await agent.search(library.pick());
-    found.push(reply.found);
-    return reply;
-  };
-  const { product, baseline } = await samples(rounds(1600), besideSameBytes(await startRelay(), searchOnce), BURST);
-  assert(mean(found) >= FOUND_SHARE, `Only ${mean(found) * 100}% of the searches found their skill`);
   const name = 'Search, 20 words';
-  record(name, median(product), 'ms', { against: ['relay', median(baseline)], atMost: linear(10, size) });
-  record(`${name}, 95th percentile`, percentile(product, 0.95), 'ms', { atMost: linear(5, size) });
+  await recordSearches(bench, name, rounds(1600), (skill) => agent.search(skill));
   const memory = memoryOf(daemon);
   record('Memory that searching adds to the daemon', memory - memoryBefore, 'MB');
 
@@ -62,7 +69,7 @@ export async function search({ library, rounds, record }) {
     record('Index build', build.ms, 'ms', { against: ['MiniSearch', mini.buildMs] });
     record('Memory of the daemon with its index', memory, 'MB', { against: ['MiniSearch', memoryOf(mini.peer.pid)] });
     const pair = await medians(rounds(24), {
-      product: searchOnce,
+      product: () => agent.search(library.pick()),
       async mini() {
         const reply = await mini.search(library.pick().query);
         assert(reply.result.length > 0, 'MiniSearch found nothing');

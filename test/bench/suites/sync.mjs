@@ -2,9 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { copyFolder } from '../baselines/index.mjs';
-import { generatedSkill } from '../support/generated.mjs';
 import { Home } from '../support/home.mjs';
-import { writeSkill } from '../support/library.mjs';
 import { medians, slowestDuring } from '../support/measure.mjs';
 import { suiteFolder } from '../support/scratch.mjs';
 import { linear } from '../support/targets.mjs';
@@ -23,10 +21,7 @@ export async function sync({ library, rounds, record }) {
 
   async function pushToNewHome() {
     const fresh = new Home();
-    const resident = generatedSkill(size);
-    writeSkill(fresh.project, resident.name, resident.text());
-    await fresh.cli(['skills', 'push', resident.name, '--scope', 'global']);
-    const reader = await fresh.agent();
+    const { reader, resident } = await library.readerIn(fresh);
     const push = () => fresh.cli(['skills', 'push', folder, '--scope', 'global']);
     const { ms, data } = await whileReading('a push', reader, () => resident, push);
     assert.equal(data.changes.length, size);
@@ -59,7 +54,7 @@ export async function sync({ library, rounds, record }) {
   const ms = await medians(rounds(3), { copy: () => copyFolder(folder), push: pushToNewHome, materialize, idleSync });
   const against = ['cp -r', ms.copy];
   record('Push of the whole library', ms.push, 'ms', { against, atMost: 5 });
-  record('Materialize the whole library', ms.materialize, 'ms', { against });
+  record('CLI: skills materialize, the whole library', ms.materialize, 'ms', { against });
   record('Sync with nothing to do', ms.idleSync, 'ms', { against, atMost: 1 });
   for (const [work, longest] of Object.entries(slowest)) {
     record(`Slowest read during ${work}`, longest, 'ms', { atMost: linear(50, size) });

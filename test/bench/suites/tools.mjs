@@ -1,8 +1,11 @@
-import { startRelay } from '../baselines/index.mjs';
-import { ERAS } from '../support/agent.mjs';
+import { fetchBytes, startBareHttp, startRelay } from '../baselines/index.mjs';
+import { Agent, ERAS } from '../support/agent.mjs';
+import { HttpClient } from '../support/http-client.mjs';
+import { bodyOf, NOTES } from '../support/library.mjs';
 import { suiteFolder } from '../support/scratch.mjs';
 import { serverEntry } from '../support/servers.mjs';
 import { holding, recordSteps } from '../support/steps.mjs';
+import { enableHttp } from '../support/team.mjs';
 
 /** Names each step after its tool, action or method. A step is `[name, text that the reply must hold, input]`. */
 function stepsOf(send, table) {
@@ -14,14 +17,17 @@ function skillSteps(send, library) {
   const id = (round) => `saved-${round}`;
   const name = (round) => ({ name: id(round) });
   const ref = (round) => ({ ref: id(round) });
-  const files = [{ path: 'notes.md', content_b64: Buffer.from('Notes.').toString('base64') }];
-  const body = () => library.pick().text().split('\n---\n')[1];
+  const saved = (round) => ({ ...name(round), description: 'Saved.', body: bodyOf(library.pick()), files: [NOTES] });
   return stepsOf(send, [
-    ['skills_save', '"created":true', (round) => ({ ...name(round), description: 'Saved.', body: body(), files })],
+    ['skills_save', '"created":true', saved],
     ['skills_get, first with files', '"path":', name],
     ['skills_get', 'This ends', () => ({ name: library.pick().ref })],
     ['skills_get_file', 'Notes.', (round) => ({ ...name(round), path: 'notes.md' })],
     ['skill_read, a resource', 'Notes.', (round) => ({ ...ref(round), resourcePath: 'notes.md' })],
+    ['skill_read', 'This ends', () => ({ ref: library.pick().ref })],
+    ['skill_tree', '"skills":[{'],
+    ['skills_list', '"ref":"default/'],
+    ['skills_search', '"score":', () => ({ query: library.pick().query })],
     ['group.upsert', '"created":true', (round) => ({ id: `group-${round}`, name: 'A group' })],
     [
       'subskill.upsert',
@@ -29,6 +35,7 @@ function skillSteps(send, library) {
       (round) => ({ groupId: 'default', skillId: id(round), id: 'part', name: 'A' }),
     ],
     ['node.history', '"revision":2', ref],
+    ['skill.upsert', '"version":2', (round) => ({ groupId: 'default', id: id(round), markdown: 'Replaced.' })],
     ['node.delete', '"deleted":true', ref],
     ['node.restore', 'restoredFrom', ref],
     ['node.setEnabled', '"enabled":false', (round) => ({ ...ref(round), enabled: false })],
@@ -78,22 +85,31 @@ async function protocolSteps(agent) {
     ['tools/list', 'skill_read'],
     ['skills/list', 'sha256:'],
     ['skills/get', 'sha256:', (round) => ({ uri: uri(round) })],
+    ['resources/list', 'SKILL.md'],
     ['resources/read', 'This ends', (round) => ({ uri: uri(round) })],
     ['resources/directory/read', 'SKILL.md', (round) => ({ uri: uri(round).replace('/SKILL.md', '') })],
   ]);
 }
 
-export async function tools(bench) {
-  const { library, rounds } = bench;
-  const agent = await (await library.home()).agent({ era: ERAS.modern, args: ['--profile', 'full'] });
+async function recordTools(bench, prefix, agent, tables, baseline) {
   const send = (name, input) => (name.includes('.') ? agent.manage(name, input) : agent.call(name, input));
+  const cycles = [await protocolSteps(agent), ...tables.map((table) => table(send, bench.library))];
+  for (const steps of cycles) await recordSteps(bench, prefix, bench.rounds(40), steps, baseline);
+}
+
+export async function tools(bench) {
+  const local = await bench.library.home();
+  const shim = await local.agent({ era: ERAS.modern, args: ['--profile', 'full'] });
   const relay = await startRelay();
-  const baseline = ['relay', (reply) => relay(reply.bytes)];
-  const cycles = [
-    await protocolSteps(agent),
-    sessionSteps(send, library),
-    skillSteps(send, library),
-    serverSteps(send),
-  ];
-  for (const steps of cycles) await recordSteps(bench, 'Shim: ', rounds(40), steps, baseline);
+  const besideRelay = ['relay', (reply) => relay(reply.bytes)];
+  await recordTools(bench, 'Shim: ', shim, [sessionSteps, skillSteps, serverSteps], besideRelay);
+  await shim.close();
+  await local.stop();
+
+  const { url, token } = await enableHttp(await bench.library.home());
+  const remote = new Agent(new HttpClient(url, token, '/mcp?profile=full'), ERAS.modern);
+  const bare = new HttpClient(await startBareHttp(), token);
+  const besideBare = ['node:http', (reply) => fetchBytes(bare, reply.bytes)];
+  // Sessions and associations name folders of the daemon's machine, and are not offered over HTTP.
+  await recordTools(bench, '/mcp: ', remote, [skillSteps, serverSteps], besideBare);
 }

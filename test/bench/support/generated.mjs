@@ -1,9 +1,9 @@
 const SKILL_BYTES = 4096;
 const VOCABULARY_SIZE = 40_000;
-const SYLLABLES = [...'bdfgklmnprstvz'].flatMap((consonant) => [...'aeiou'].map((vowel) => consonant + vowel));
+export const SYLLABLES = [...'bdfgklmnprstvz'].flatMap((consonant) => [...'aeiou'].map((vowel) => consonant + vowel));
 
 /** Numbers in [0, 1) that depend on the seed alone. */
-function randomNumbers(seed) {
+export function randomNumbers(seed) {
   let state = Math.imul(seed + 1, 0x9e3779b1);
   return () => {
     state = (state + 0x9e3779b9) | 0;
@@ -12,7 +12,7 @@ function randomNumbers(seed) {
   };
 }
 
-function wordOfRank(rank) {
+export function wordOfRank(rank) {
   let word = '';
   for (let rest = rank + SYLLABLES.length; rest > 0; rest = Math.floor(rest / SYLLABLES.length)) {
     word += SYLLABLES[rest % SYLLABLES.length];

@@ -5,9 +5,10 @@ import { Agent as Connections, request } from 'node:http';
 export class HttpClient {
   #connections = new Connections({ keepAlive: true, maxSockets: 1 });
 
-  constructor(url, token) {
+  constructor(url, token, mcpPath = '/mcp') {
     const { hostname, port } = new URL(url);
     this.address = { hostname, port };
+    this.mcpPath = mcpPath;
     this.authorization = `Bearer ${token}`;
   }
 
@@ -34,20 +35,21 @@ export class HttpClient {
 
   /** An MCP request of the 2026-07-28 revision, so that an `Agent` can use this in place of a shim. */
   async request(method, params) {
+    const name = params.name ?? params.uri;
     const headers = {
       accept: 'application/json, text/event-stream',
       'mcp-protocol-version': params._meta['io.modelcontextprotocol/protocolVersion'],
       'mcp-method': method,
-      ...(params.name && { 'mcp-name': params.name }),
+      ...(name && { 'mcp-name': name }),
     };
-    const reply = await this.send('POST', '/mcp', { jsonrpc: '2.0', id: 1, method, params }, headers);
+    const reply = await this.send('POST', this.mcpPath, { jsonrpc: '2.0', id: 1, method, params }, headers);
     const { result, error } = JSON.parse(/^data: (.*)/m.exec(reply.text)?.[1] ?? reply.text);
     assert(result, `${method}: ${error?.message}`);
     return { ...reply, result };
   }
 }
 
-export const skillPath = (skill) => `/v1/skills/${encodeURIComponent(skill.ref)}`;
+const skillPath = (skill) => `/v1/skills/${encodeURIComponent(skill.ref)}`;
 
 /** The skill calls of an `Agent`, over REST. */
 export class RestClient extends HttpClient {

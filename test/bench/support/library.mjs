@@ -17,6 +17,9 @@ export function writeFile(path, content) {
 
 export const writeSkill = (folder, name, text) => writeFile(join(folder, name, 'SKILL.md'), text);
 
+export const bodyOf = (skill) => skill.text().split('\n---\n')[1];
+export const NOTES = { path: 'notes.md', content_b64: Buffer.from('Notes.').toString('base64') };
+
 /** Skills on disk as `folder/GROUP/NAME/SKILL.md`, and homes that hold them. */
 class Library {
   #template;
@@ -43,6 +46,14 @@ class Library {
     for (const group of this.groups) {
       await home.cli(['skills', 'push', join(this.folder, group), '--scope', 'global', '--group', group]);
     }
+  }
+
+  /** Gives an empty home one skill that is not among the library's, and an agent to read it with. */
+  async readerIn(home) {
+    const resident = generatedSkill(this.size);
+    writeSkill(home.project, resident.name, resident.text());
+    await home.cli(['skills', 'push', resident.name, '--scope', 'global']);
+    return { resident, reader: await home.agent() };
   }
 
   /** A home of its own for the caller, with every skill global and indexed. Its daemon is not running. */

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 
 const REMOVAL = { recursive: true, force: true, maxRetries: 5 };
 const children = new Set();
+const endings = [];
 let root;
 
 function scratchRoot() {
@@ -58,6 +59,9 @@ export function run(command, args, { exitCodes = [0], ...options } = {}) {
   });
 }
 
+/** For ending processes that a child has detached. It also runs when the benchmark is interrupted. */
+export const whenSuiteEnds = (end) => endings.push(end);
+
 export function endSuite() {
   endProcesses();
   rmSync(join(scratchRoot(), 'suite'), REMOVAL);
@@ -73,6 +77,7 @@ function kill(pid) {
 
 function endProcesses() {
   children.forEach(kill);
+  for (const end of endings.splice(0)) end();
   // A shim may have been starting a daemon just then, so look until none is left.
   for (let pids = scratchHomeUsers(); pids.length > 0; pids = scratchHomeUsers()) pids.forEach(kill);
 }

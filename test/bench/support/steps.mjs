@@ -3,7 +3,9 @@ import { median, samples } from './measure.mjs';
 
 /** Checks that a reply holds some text, and passes the reply on. */
 export function holding(expected, reply) {
-  const text = reply.stdout ?? reply.text ?? reply.result.content?.[0].text ?? JSON.stringify(reply.result);
+  const text = reply.result
+    ? (reply.result.content?.[0].text ?? JSON.stringify(reply.result))
+    : (reply.stdout ?? reply.text);
   assert(text.includes(expected), `Expected "${expected}" in: ${text.slice(0, 600)}`);
   return reply;
 }
