@@ -8,8 +8,8 @@ export function createLegacyFeature(library: Library): Feature<typeof legacyMeth
   return {
     handlers: {
       async 'legacy.import'(caller, { dir }) {
-        const { importLegacyHome } = await import('./import.ts');
-        return importLegacyHome(library, canonicalFolder(requireLocal(caller, 'An import').folder, dir));
+        const { importInBatches } = await import('./import.ts');
+        return importInBatches(library, canonicalFolder(requireLocal(caller, 'An import').folder, dir));
       },
     },
   };

@@ -6,7 +6,7 @@ import type { Library } from '../library.ts';
 export async function importLegacyAtFirstStart(library: Library): Promise<void> {
   const { home, store, log } = library;
   if (store.counter('legacyImports') > 0 || !existsSync(join(home, 'catalog.json'))) return;
-  const { importLegacyHome } = await import('./import.ts');
-  const report = await importLegacyHome(library, realpathSync(home), () => store.advance('legacyImports'));
+  const { importAtOnce } = await import('./import.ts');
+  const report = await importAtOnce(library, realpathSync(home), () => store.advance('legacyImports'));
   log.info(report, 'imported the catalog of the original Skillgesture');
 }

@@ -7,6 +7,7 @@ import type { Session } from '../../protocol/methods/sessions.ts';
 import { count, id, sessionId } from '../../protocol/values.ts';
 import { checkSkillFiles, loadedFile } from '../folders/files.ts';
 import { isInside } from '../folders/find.ts';
+import { pace } from '../folders/pace.ts';
 import type { LoadedFile } from '../folders/types.ts';
 import { parseParams } from '../operations.ts';
 
@@ -21,7 +22,8 @@ const resource = z.object({
 const contentNode = z.object({ ...node, markdownPath: z.string(), resources: z.array(resource).default([]) });
 const skill = contentNode.extend({ global: z.boolean(), subskills: z.array(contentNode).default([]) });
 const header = { schemaVersion: z.literal(1), revision: count };
-const catalogFile = z.object({ ...header, groups: z.array(z.object({ ...node, skills: z.array(skill) })) });
+/** Its skills are checked one by one, as all at once would hold up the daemon. */
+const catalogFile = z.object({ ...header, groups: z.array(z.object({ ...node, skills: z.array(z.unknown()) })) });
 const associationsFile = z.object({ ...header, folders: z.record(z.string(), z.array(z.string())) });
 const sessionFile = z.object({
   schemaVersion: z.literal(1),
@@ -34,9 +36,10 @@ const sessionFile = z.object({
 });
 
 export type LegacySkill = z.output<typeof skill>;
+export type LegacyGroup = z.output<z.ZodObject<typeof node>> & { skills: LegacySkill[] };
 
 export interface LegacyHome {
-  catalog: z.output<typeof catalogFile>;
+  catalog: { revision: number; groups: LegacyGroup[] };
   associations: z.output<typeof associationsFile>;
   sessions: Session[];
   /** The files of a skill and of its subskills, laid out as one folder. */
@@ -46,7 +49,7 @@ export interface LegacyHome {
 }
 
 /** Reads a home of the original Skillgesture. Anything damaged is a STORE_CORRUPT that names the file. */
-export function readLegacyHome(root: string): LegacyHome {
+export async function readLegacyHome(root: string): Promise<LegacyHome> {
   if (!existsSync(join(root, 'catalog.json'))) {
     const message = `${root} holds no catalog.json, so it is not a home of the original Skillgesture. For a folder of skills, use \`skillgesture skills push\`.`;
     throw new SkillgestureError('INVALID_FOLDER', message, { folder: root });
@@ -78,21 +81,35 @@ export function readLegacyHome(root: string): LegacyHome {
     }),
   ];
 
+  const catalog = readJson('catalog.json', catalogFile);
+  const groups: LegacyGroup[] = [];
+  for (const group of catalog.groups) {
+    const skills: LegacySkill[] = [];
+    for (const entry of group.skills) {
+      await pace();
+      const place = `skill ${skills.length + 1} of the group ${group.id}: `;
+      skills.push(reading(join(root, 'catalog.json'), () => parseParams(skill, entry), place));
+    }
+    groups.push({ ...group, skills });
+  }
+
   const sessionNames = existsSync(join(root, 'sessions')) ? readdirSync(join(root, 'sessions')) : [];
+  const sessions: Session[] = [];
+  for (const name of sessionNames.filter((name) => /^[^.].*\.json$/.test(name))) {
+    await pace();
+    const named = sessionFile.refine(
+      (session) => `${session.sessionId}.json` === name,
+      'sessionId is not the name of the file',
+    );
+    sessions.push(readJson(join('sessions', name), named));
+  }
+
   return {
-    catalog: readJson('catalog.json', catalogFile),
+    catalog: { revision: catalog.revision, groups },
     associations: existsSync(join(root, 'associations.json'))
       ? readJson('associations.json', associationsFile)
       : { schemaVersion: 1, revision: 0, folders: {} },
-    sessions: sessionNames
-      .filter((name) => /^[^.].*\.json$/.test(name))
-      .map((name) => {
-        const named = sessionFile.refine(
-          (session) => `${session.sessionId}.json` === name,
-          'sessionId is not the name of the file',
-        );
-        return readJson(join('sessions', name), named);
-      }),
+    sessions,
     filesOf(skill) {
       const files = [
         ...nodeFiles(skill, ''),
@@ -112,13 +129,13 @@ export function readLegacyHome(root: string): LegacyHome {
   };
 }
 
-function reading<Value>(file: string, read: (file: string) => Value): Value {
+function reading<Value>(file: string, read: (file: string) => Value, place = ''): Value {
   try {
     return read(file);
   } catch (error) {
     throw new SkillgestureError(
       'STORE_CORRUPT',
-      `${file} cannot be imported: ${messageOf(error)}. Nothing was imported.`,
+      `${file} cannot be imported: ${place}${messageOf(error)}. Nothing was imported.`,
       { file },
     );
   }

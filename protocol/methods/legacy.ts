@@ -13,6 +13,6 @@ export interface LegacyImport {
 }
 
 export const legacyMethods = {
-  /** Imports a home of the original Skillgesture in one transaction, and leaves its files untouched. */
+  /** Imports a home of the original Skillgesture, and leaves its files untouched. If one is damaged, it imports nothing. */
   'legacy.import': method('local', () => z.strictObject({ dir: folder })).returns<LegacyImport>(),
 };

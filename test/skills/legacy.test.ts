@@ -131,6 +131,33 @@ test.each([
   expect((await box.cli(['status'])).counts).toMatchObject({ skills: 0, groups: 0, sessions: 0 });
 });
 
+test('a home too large for one transaction is imported whole, or not at all if its last skill is damaged', async () => {
+  const box = sandbox();
+  const ids = Array.from({ length: 450 }, (_, index) => `skill-${index}`);
+  const skills = ids.map((id) => node(id, { global: true, markdownPath: `skills/boat/${id}/versions/1/SKILL.md` }));
+  const files = () => ({
+    'catalog.json': JSON.stringify({ schemaVersion: 1, revision: 5000, groups: [node('boat', { skills })] }),
+    ...Object.fromEntries(skills.map(({ id, markdownPath }) => [markdownPath, `# ${id}\n`])),
+  });
+  const old = box.folder('old', files());
+  const refusal = async () => (await box.run(['import-legacy', old, '--json'])).json.error.message;
+
+  rmSync(join(old, skills[449].markdownPath));
+  expect(await refusal()).toContain(skills[449].markdownPath);
+  skills[449].global = 'perhaps';
+  writeFiles(old, files());
+  expect(await refusal()).toContain('skill 450 of the group boat: global');
+  expect((await box.cli(['status'])).counts).toMatchObject({ skills: 0, groups: 0 });
+
+  skills[449].global = true;
+  writeFiles(old, files());
+  expect(await box.cli(['import-legacy', old])).toMatchObject({ groups: 1, skills: 450, kept: [] });
+  expect((await box.cli(['skills', 'list'])).skills.map(({ name }) => name).sort()).toEqual(ids.sort());
+  const last = await (await box.agent()).ok('skill_read', { ref: 'boat/skill-449' });
+  expect(last.markdown).toBe('# skill-449\n');
+  expect(last.catalogRevision).toBeGreaterThanOrEqual(5000);
+});
+
 test.runIf(TEST_DATA)('a store that the original wrote carries over whole', async () => {
   const box = sandbox();
   const old = join(TEST_DATA, 'data/legacy-home');
