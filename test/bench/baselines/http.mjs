@@ -2,10 +2,12 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { serve } from './serve.mjs';
 
-const FILLER = Buffer.alloc(1024 * 1024, 'x');
+let filler = Buffer.alloc(1024 * 1024, 'x');
 
 const server = createServer((request, response) => {
-  const body = FILLER.subarray(0, Number(request.url.slice(1)));
+  const bytes = Number(request.url.slice(1));
+  if (bytes > filler.length) filler = Buffer.alloc(bytes, 'x');
+  const body = filler.subarray(0, bytes);
   response.writeHead(200, { 'content-type': 'application/json', 'content-length': body.length }).end(body);
 });
 

@@ -8,7 +8,7 @@ export function skillRoutes(client, library) {
   const nothing = () => ({});
   return routeSteps(client, name, [
     ['POST /v1/skills', 'routed-', created],
-    ['GET /v1/skills', '"ref":"default/'],
+    ['GET /v1/skills, after a write', '"ref":"default/'],
     ['GET /v1/skills/{id}', 'This ends'],
     ['GET /v1/search', '"score":', () => ({ query: library.pick().query })],
     ['POST /v1/skills/resolve', 'routed-', (round) => ({ name: name(round) })],
