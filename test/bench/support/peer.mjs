@@ -1,3 +1,4 @@
+import { StringDecoder } from 'node:string_decoder';
 import { start } from './scratch.mjs';
 
 const REPLY_TIMEOUT_MS = 600_000;
@@ -17,9 +18,10 @@ export class Peer {
     this.pid = this.child.pid;
     let partial = '';
     let stderr = '';
-    this.child.stdout.setEncoding('utf8').on('data', (text) => {
+    const decoder = new StringDecoder();
+    this.child.stdout.on('data', (chunk) => {
       const at = performance.now();
-      const lines = text.split('\n');
+      const lines = decoder.write(chunk).split('\n');
       lines[0] = partial + lines[0];
       partial = lines.pop();
       for (const line of lines) this.#receive(line, at);
@@ -32,7 +34,7 @@ export class Peer {
     });
   }
 
-  /** Gives the `result`, its `bytes`, when it arrived (`at`), and the `ms` since the request, parsing left out. */
+  /** Gives the `result`, its `bytes`, when it arrived (`at`), and the `ms` since the request, decoding and parsing left out. */
   request(method, params) {
     if (this.#failure) return Promise.reject(this.#failure);
     const id = ++this.#lastId;
