@@ -1,13 +1,14 @@
-import type * as z from 'zod';
+import * as z from 'zod';
 import { SkillgestureError } from '../protocol/errors.ts';
 import type { StatusPart } from '../protocol/methods/daemon.ts';
 import { type Args, METHODS, type MethodName, type Params, type Result } from '../protocol/methods.ts';
 import { parseJson } from '../protocol/replies.ts';
 import { type Caller, requireLocal, requireRole } from './caller.ts';
+import type { Soon } from './soon.ts';
 
 /** The handlers for one table of methods from `protocol/methods/`. Leaving one out fails to compile. */
 export type Handlers<Table> = {
-  [Name in keyof Table & MethodName]: (caller: Caller, args: Args<Name>) => Result<Name> | Promise<Result<Name>>;
+  [Name in keyof Table & MethodName]: (caller: Caller, args: Args<Name>) => Soon<Result<Name>>;
 };
 
 /** A part of the product with operations of its own, and perhaps with work that runs in the background. */
@@ -39,16 +40,23 @@ export function lazyHandlers<Table extends object>(
   return Object.fromEntries(handlers) as Handlers<Table>;
 }
 
+const compiled = new Map<MethodName, z.ZodType>();
+
+function compiledParams(name: MethodName): z.ZodType {
+  if (!compiled.has(name)) compiled.set(name, z.compile<z.ZodType>(METHODS[name].params()));
+  return compiled.get(name) as z.ZodType;
+}
+
 export function callHandler(
   handlers: Handlers<typeof METHODS>,
   caller: Caller,
   name: MethodName,
   params: unknown,
-): object | Promise<object> {
+): Soon<object> {
   const method = METHODS[name];
   if (method.access === 'local') requireLocal(caller, name);
   else requireRole(caller, method.access, `call ${name}`);
-  return handlers[name](caller, parseParams<unknown>(method.params(), params ?? {}) as never);
+  return handlers[name](caller, parseParams(compiledParams(name), params ?? {}) as never);
 }
 
 /**

@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import type { Logger } from 'pino';
 import type { Caller } from '../caller.ts';
 import { checkoutWorkspace, type Viewpoint } from '../registry/precedence.ts';
+import type { Soon } from '../soon.ts';
 import { GLOBAL } from '../store/records.ts';
 import { projectSkillFolders, userSkillFolders } from './locations.ts';
 import { AmbientRoot, type RootHost } from './root.ts';
@@ -29,7 +30,7 @@ export class Ambient extends EventEmitter<{ changed: [seenBy: ReadonlySet<Caller
   }
 
   /** The caller's roots, up to date. An agent's are watched for as long as it stays connected. */
-  async rootsFor(caller: Caller, viewpoint: Viewpoint): Promise<AmbientRoot[]> {
+  rootsFor(caller: Caller, viewpoint: Viewpoint): Soon<AmbientRoot[]> {
     // A command looks afresh: its user may have saved a file a moment ago.
     const force = caller.kind === 'person' && !this.held.has(caller);
     const roots = this.rootsSeen.get(viewpoint) ?? this.leaseAll(caller, viewpoint);
@@ -39,8 +40,7 @@ export class Ambient extends EventEmitter<{ changed: [seenBy: ReadonlySet<Caller
       const sweep = root.freshen(now, force);
       if (sweep) pending.push(sweep);
     }
-    if (pending.length > 0) await Promise.all(pending);
-    return roots.filter((root) => root.byName.size > 0 || root.problems.length > 0);
+    return pending.length > 0 ? Promise.all(pending).then(() => roots.filter(isInUse)) : roots.filter(isInUse);
   }
 
   roots(): AmbientRoot[] {
@@ -104,4 +104,8 @@ export class Ambient extends EventEmitter<{ changed: [seenBy: ReadonlySet<Caller
     if (![...lease.callers].some(({ kind }) => kind === 'agent')) lease.root.unwatch();
     if (lease.callers.size === 0) lease.eviction = setTimeout(() => this.leases.delete(key), KEEP_MS).unref();
   }
+}
+
+function isInUse(root: AmbientRoot): boolean {
+  return root.byName.size > 0 || root.problems.length > 0;
 }

@@ -11,6 +11,8 @@ export interface SkillFile {
   encoding: 'utf8' | 'base64';
   /** Only when a writer declared one; otherwise it follows from the path. */
   mimeType?: string;
+  /** Only for a stored SKILL.md that has a `plainTextChecksum`. */
+  plainCrc?: number;
 }
 
 export interface LoadedFile extends SkillFile {

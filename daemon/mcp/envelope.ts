@@ -5,16 +5,25 @@ import type { Message } from '../socket/wire.ts';
 import { toolReplyBytes } from './reply-bytes.ts';
 import { type AgentContext, callTool } from './toolbox.ts';
 
-const META = 'io.modelcontextprotocol/';
-const PLAIN_KEYS = new Set(['arguments', '_meta']);
-const ENVELOPE_KEYS = ['protocolVersion', 'clientCapabilities', 'clientInfo'].map((key) => META + key);
+const VERSION = 'io.modelcontextprotocol/protocolVersion';
+const CAPABILITIES = 'io.modelcontextprotocol/clientCapabilities';
+const CLIENT = 'io.modelcontextprotocol/clientInfo';
 
-/** What the SDK's answer depends on, besides the tool's own result. Nothing for a call that is not of the plain form. */
-export function envelopeOf(params: Message['params']): string | undefined {
+/** What the SDK's answer to a call depends on, besides the era and the tool's own result. */
+export interface Envelope {
+  version?: unknown;
+  capabilities?: unknown;
+  client?: unknown;
+}
+
+/** Nothing for a call that is not of the plain form. */
+export function envelopeOf(params: Message['params']): Envelope | undefined {
   if (typeof params?.name !== 'string') return undefined;
-  for (const key in params) if (key !== 'name' && !(PLAIN_KEYS.has(key) && isObject(params[key]))) return undefined;
+  for (const key in params) {
+    if (key !== 'name' && !((key === 'arguments' || key === '_meta') && isObject(params[key]))) return undefined;
+  }
   const meta = params._meta as Record<string, unknown> | undefined;
-  return meta ? JSON.stringify(ENVELOPE_KEYS.map((key) => meta[key])) : '';
+  return meta ? { version: meta[VERSION], capabilities: meta[CAPABILITIES], client: meta[CLIENT] } : {};
 }
 
 /** What the SDK added to a tool's own result for the era of the call, as JSON members with a comma before each. */
@@ -35,7 +44,7 @@ export async function answerAlike<Sent>(
 
 /** The history names the agent that made each change. */
 export function noteClientName({ caller }: AgentContext, params: Message['params']): void {
-  const info = params?.clientInfo ?? (isObject(params?._meta) ? params._meta[`${META}clientInfo`] : undefined);
+  const info = params?.clientInfo ?? (isObject(params?._meta) ? params._meta[CLIENT] : undefined);
   if (isObject(info) && typeof info.name === 'string')
     caller.via = `agent ${shorten(info.name.replace(/\p{C}/gu, ''), 60)}`;
 }

@@ -23,7 +23,7 @@ export async function createMcpServer(agent: AgentContext, { withInstructions = 
 
 function skillsExtension({ library, caller }: AgentContext): SkillsExtension {
   const source = (): Promise<typeof import('./extension/source.ts')> => import('./extension/source.ts');
-  const view = (): Promise<SkillView> => SkillView.open(library, caller);
+  const view = async (): Promise<SkillView> => SkillView.open(library, caller);
   return new SkillsExtension({
     source: {
       list: async ({ cursor }) => (await source()).listEntries(await view(), cursor),

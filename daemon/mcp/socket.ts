@@ -1,35 +1,35 @@
 import type { Socket } from 'node:net';
-import { isJSONRPCRequest, type JSONRPCMessage, type McpServer, type Transport } from '@modelcontextprotocol/server';
+import {
+  isJSONRPCRequest,
+  type JSONRPCMessage,
+  type McpServer,
+  type McpServerFactory,
+  type Transport,
+} from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import type { RequestId } from '../../protocol/replies.ts';
 import { onSkillsChanged } from '../skills/changes.ts';
 import { type Message, Wire } from '../socket/wire.ts';
-import { additionsIn, answerAlike, envelopeOf, noteClientName } from './envelope.ts';
+import { answerAlike, envelopeOf, noteClientName } from './envelope.ts';
+import { Precedents } from './precedents.ts';
 import { createMcpServer } from './server.ts';
 import type { AgentContext } from './toolbox.ts';
 
-/** A tool call that the SDK has checked and answered. */
-interface Precedent {
-  id: RequestId;
-  envelope: string;
-  /** What the SDK added to the result for this era. Absent until it has answered. */
-  additions?: string;
-}
-
 /**
  * Serves MCP to one shim. The SDK settles the era and answers everything, with one shortcut: its checks cost more
- * than a whole read does, so once it has answered a tool call, later ones in the same envelope are answered alike.
+ * than a whole read does, so once it has answered a tool call, later ones of that era and envelope are answered alike.
  */
 export function serveMcp(socket: Socket, agent: AgentContext): void {
   const wire = new Wire(socket);
   let server: McpServer | undefined;
-  let precedent: Precedent | undefined;
+  const precedents = new Precedents();
 
   function receive(message: Message): void {
     const { id, method, params } = message;
     const envelope = id !== undefined && method === 'tools/call' ? envelopeOf(params) : undefined;
-    if (id !== undefined && envelope !== undefined) {
-      const additions = precedent?.envelope === envelope ? precedent.additions : undefined;
+    const repeated = envelope && precedents.repeat(envelope);
+    if (repeated === undefined) noteClientName(agent, params);
+    if (id !== undefined && envelope) {
+      const additions = repeated ?? precedents.find(id, envelope);
       if (additions !== undefined) {
         void answerAlike(agent, { id, params }, additions, (reply) => wire.sendReply(id, reply));
         return;
@@ -40,8 +40,6 @@ export function serveMcp(socket: Socket, agent: AgentContext): void {
       wire.refuse(id);
       return;
     }
-    if (id !== undefined && envelope !== undefined) precedent = { id, envelope };
-    noteClientName(agent, params);
     transport.onmessage?.(message as JSONRPCMessage);
   }
 
@@ -52,9 +50,7 @@ export function serveMcp(socket: Socket, agent: AgentContext): void {
     },
     async send(message) {
       if ('method' in message) return wire.notify(message);
-      if (precedent && precedent.additions === undefined && precedent.id === message.id) {
-        precedent = 'result' in message ? { ...precedent, additions: additionsIn(message.result) } : undefined;
-      }
+      precedents.noteReply(message);
       wire.reply(message.id ?? null, 'result' in message ? { result: message.result } : { error: message.error });
     },
     close: async () => wire.close(),
@@ -63,7 +59,8 @@ export function serveMcp(socket: Socket, agent: AgentContext): void {
   // It is made while the shim is still starting. If that fails, the handshake says so.
   const first = createMcpServer(agent);
   first.catch(() => {});
-  const factory = async (): Promise<McpServer> => {
+  const factory: McpServerFactory = async ({ era }) => {
+    precedents.settle(era);
     const isFirst = !server;
     server = await (isFirst ? first : createMcpServer(agent));
     if (isFirst)

@@ -6,6 +6,7 @@ import type { Caller } from '../caller.ts';
 import type { Library } from '../library.ts';
 import type { Feature } from '../operations.ts';
 import { closeSession, configureSession, listSessions, openSession } from '../registry/sessions.ts';
+import { type Soon, withValue } from '../soon.ts';
 import { changeAssociation, listAssociations, setAssociation } from './associations.ts';
 import { completeSkill } from './complete.ts';
 import { diffVersions } from './diff.ts';
@@ -24,22 +25,24 @@ import { SkillView } from './view.ts';
 import { linkWorkspace, listWorkspaces, shareWorkspace } from './workspaces.ts';
 
 type Methods = typeof skillReadMethods & typeof skillWriteMethods & typeof sessionMethods & typeof workspaceMethods;
-type OnView<Args, Result> = (view: SkillView, args: Args) => Result | Promise<Result>;
+type OnView<Args, Result> = (view: SkillView, args: Args) => Soon<Result>;
 
 export function createSkillsFeature(library: Library): Feature<Methods> {
   const { places, ambient } = library;
 
   function viewed<Args extends object, Result>(
     operation: OnView<Args, Result>,
-  ): (caller: Caller, args: Args) => Promise<Result> {
-    return async (caller, args) =>
-      await operation(await SkillView.open(library, caller, (args as { sessionId?: string }).sessionId), args);
+  ): (caller: Caller, args: Args) => Soon<Result> {
+    return (caller, args) =>
+      withValue(SkillView.open(library, caller, (args as { sessionId?: string }).sessionId), (view) =>
+        operation(view, args),
+      );
   }
 
   function byKind<Args extends { ref: Parameters<typeof groupIn>[0] }, Result>(
     onGroup: (view: SkillView, groupId: string, args: Args) => Promise<Result>,
     onSkill: OnView<Args, Result>,
-  ): (caller: Caller, args: Args) => Promise<Result> {
+  ): (caller: Caller, args: Args) => Soon<Result> {
     return viewed((view, args) => {
       const groupId = groupIn(args.ref);
       return groupId ? onGroup(view, groupId, args) : onSkill(view, args);

@@ -10,7 +10,7 @@ import type { SkillRecord, Subskill } from './table.ts';
 import type { SeenSkill, SkillView } from './view.ts';
 
 /** Nearly every ref is typed as it is stored, and needs no normalising. */
-const PLAIN_REF = /^[a-z\d][a-z\d-]{0,99}(?:\/[a-z\d][a-z\d-]{0,99})?$/;
+const PLAIN_REF = /^([a-z\d][a-z\d-]{0,99})(?:\/([a-z\d][a-z\d-]{0,99}))?$/;
 
 /** A skill as a caller names it. With no `groupId`, the best of any group is meant. */
 export interface Address {
@@ -28,7 +28,7 @@ export function parseAddress(view: SkillView, text: string): Address {
     if (!record || !view.rank(record)) throw notFound(text);
     return { groupId: record.group, skillId: record.name, recordId: text };
   }
-  const [first = '', second, subskillId] = PLAIN_REF.test(text) ? text.split('/') : idsIn(text);
+  const [first = '', second, subskillId] = PLAIN_REF.exec(text)?.slice(1) ?? idsIn(text);
   if (second === undefined) return { skillId: first };
   const isSubskill = subskillId === undefined && !view.group(first) && view.records(first).length > 0;
   return isSubskill ? { skillId: first, subskillId: second } : { groupId: first, skillId: second, subskillId };
@@ -55,11 +55,11 @@ export function nodeRef(record: SkillRecord, subskillId?: string): NodeRef {
 }
 
 /** The skill that the address means for the caller, on or off. */
-export function findSeen(view: SkillView, address: Address): SeenSkill | undefined {
+export function findSeen(view: SkillView, address: Address, lookUp?: 'namedOnce'): SeenSkill | undefined {
   return choose(
     view,
     address,
-    view.named(address.skillId).filter(({ record }) => matches(record, address)),
+    view.named(address.skillId, lookUp).filter(({ record }) => matches(record, address)),
   );
 }
 
@@ -93,7 +93,7 @@ export function requireManaged(view: SkillView, address: Address): SeenSkill {
 /** The skill to read. The error says why there is none, and what to do about it. */
 export function requireReadable(view: SkillView, address: Address, evenIfOff = false): SeenSkill {
   const isCli = view.caller.via === 'cli';
-  const seen = findSeen(view, address) ?? (evenIfOff ? findManaged(view, address) : undefined);
+  const seen = findSeen(view, address, 'namedOnce') ?? (evenIfOff ? findManaged(view, address) : undefined);
   if (!seen) {
     const ref = refOf(requireManaged(view, address).record);
     const remedy = isCli ? 'Use `skillgesture skills associate`' : 'Use association.set, or a session with its folder';

@@ -10,10 +10,12 @@ import { splitFrontmatter } from '../folders/frontmatter.ts';
 import type { SkillFile } from '../folders/types.ts';
 import { pageOfText, roomFor, shorten, takePage } from '../paging.ts';
 import { refOf } from '../registry/precedence.ts';
+import { type Soon, withValue } from '../soon.ts';
 import { contentOf, type SkillContent, storedContent } from './content.ts';
 import { extractSkill } from './extract.ts';
 import { type Address, findSeen, nodeRef, parseAddress, requireReadable, requireSubskill } from './lookup.ts';
 import { folderOf, resourcesOf } from './nodes.ts';
+import { wholePlainText } from './plain-text.ts';
 import { applicability, describeResources, listEntry } from './present.ts';
 import type { Subskill } from './table.ts';
 import type { SeenSkill, SkillView } from './view.ts';
@@ -40,14 +42,29 @@ interface OpenNode {
 
 type Page = { offset?: number; maxChars?: number };
 
-export async function readSkill(view: SkillView, args: Args<'skill.read'>): Promise<SkillRead> {
-  const node = await openNode(view, addressIn(view, args));
-  const { seen, subskill, content } = node;
+export function readSkill(view: SkillView, args: Args<'skill.read'>): Soon<SkillRead> {
+  return withValue(openNode(view, addressIn(view, args)), (node) =>
+    withValue(runnablePath(view, node), (path) => {
+      const result = describeNode(view, node, args.sessionId, path);
+      if (args.resourcePath !== undefined) return addResource(result, view, node, args.resourcePath, args);
+      if (node.content.files.length > 1) return addFilesAndMarkdown(result, view, node, args);
+      result.resources = [];
+      return addMarkdown(result, view, node, args);
+    }),
+  );
+}
+
+function describeNode(
+  view: SkillView,
+  { seen, subskill, warning }: OpenNode,
+  sessionId?: string,
+  path?: string,
+): SkillRead {
   const { record } = seen;
   const { title, description } = subskill ?? record.fields;
   const { scope, matchedFolders } = applicability(seen);
-  const result: SkillRead = {
-    sessionId: args.sessionId,
+  return {
+    sessionId,
     catalogRevision: view.library.store.counter('catalogRevision'),
     kind: subskill ? 'subskill' : 'skill',
     ref: nodeRef(record, subskill?.id),
@@ -56,25 +73,45 @@ export async function readSkill(view: SkillView, args: Args<'skill.read'>): Prom
     scope,
     matchedFolders,
     version: (subskill ?? record).version,
-    path: await runnablePath(view, node),
-    warning: node.warning,
+    path,
+    warning,
   };
-  if (args.resourcePath !== undefined) {
-    const { file, nextOffset } = await readResource(node, args.resourcePath, args, roomFor(view.caller, result));
-    return Object.assign(result, { nextOffset, resource: file });
-  }
-  result.resources = [];
-  if (content.files.length > 1) {
-    const from = args.resourceOffset ?? 0;
-    const resources = await describeResources(resourcesOf(record.fields, content.files, subskill).slice(from));
-    const { page, next } = takePage(resources, (resource) => resource, roomFor(view.caller, result) / 3);
-    result.resources = page;
-    result.nextResourceOffset = next && from + page.length;
-    result.subskills = subskill ? undefined : activeSubskills(view, seen);
-  }
-  const page = pageOfText(markdownOf(view, node), args, roomFor(view.caller, result));
-  result.nextOffset = page.nextOffset;
-  result.markdown = page.content;
+}
+
+async function addResource(
+  result: SkillRead,
+  view: SkillView,
+  node: OpenNode,
+  path: string,
+  page: Page,
+): Promise<SkillRead> {
+  const { file, nextOffset } = await readResource(node, path, page, roomFor(view.caller, result));
+  return Object.assign(result, { nextOffset, resource: file });
+}
+
+async function addFilesAndMarkdown(
+  result: SkillRead,
+  view: SkillView,
+  node: OpenNode,
+  args: Args<'skill.read'>,
+): Promise<SkillRead> {
+  const { seen, subskill, content } = node;
+  const from = args.resourceOffset ?? 0;
+  const resources = await describeResources(resourcesOf(seen.record.fields, content.files, subskill).slice(from));
+  const { page, next } = takePage(resources, (resource) => resource, roomFor(view.caller, result) / 3);
+  result.resources = page;
+  result.nextResourceOffset = next && from + page.length;
+  result.subskills = subskill ? undefined : activeSubskills(view, seen);
+  return addMarkdown(result, view, node, args);
+}
+
+function addMarkdown(result: SkillRead, view: SkillView, node: OpenNode, asked: Page): SkillRead {
+  const room = roomFor(view.caller, result);
+  const wantsAll = !asked.offset && asked.maxChars === undefined;
+  const whole = wantsAll && wholePlainText(view.library.blobs, entryOf(node), room);
+  const page = whole ? undefined : pageOfText(markdownOf(node), asked, room);
+  result.nextOffset = page?.nextOffset;
+  result.markdown = whole || page?.content;
   return result;
 }
 
@@ -100,7 +137,7 @@ export async function getSkill(view: SkillView, args: Args<'skills.get'>): Promi
     path: await runnablePath(view, node),
   });
   const { content: body, nextOffset } = pageOfText(
-    splitFrontmatter(markdownOf(view, node)).body,
+    splitFrontmatter(markdownOf(node)).body,
     args,
     roomFor(view.caller, skill),
   );
@@ -134,7 +171,7 @@ function addressOfRecordOrName(view: SkillView, args: { skill_id?: string; name?
 }
 
 /** A stored skill needs nothing of the disk, and so no waiting. */
-function openNode(view: SkillView, address: Address, evenIfOff = false): OpenNode | Promise<OpenNode> {
+function openNode(view: SkillView, address: Address, evenIfOff = false): Soon<OpenNode> {
   const seen = address.subskillId ? undefined : requireReadable(view, address, evenIfOff);
   if (seen && !seen.record.fields.dir) return { seen, content: storedContent(view.library, seen.record) };
   return openCheckedNode(view, address, evenIfOff);
@@ -159,10 +196,14 @@ async function openCheckedNode(view: SkillView, address: Address, evenIfOff: boo
   }
 }
 
-function markdownOf({ library }: SkillView, { seen, subskill, content }: OpenNode): string {
+function markdownOf(node: OpenNode): string {
+  return legacyHookDecode(node.content.read(entryOf(node)));
+}
+
+function entryOf({ seen, subskill, content }: OpenNode): SkillFile {
   const { entry } = subskill ?? seen.record.fields;
   const file = content.files.find(({ path }) => path === entry);
-  if (file) return legacyHookDecode(seen.record.fields.dir ? content.read(file) : library.blobs.borrow(file.hash));
+  if (file) return file;
   throw new SkillgestureError(
     'SKILL_NOT_FOUND',
     `${refOf(seen.record)} changed while it was being read. Read it again.`,
@@ -175,14 +216,12 @@ function activeSubskills(view: SkillView, seen: SeenSkill): string[] | undefined
 }
 
 /** A stored skill with no other files needs no folder. */
-async function runnablePath(
-  view: SkillView,
-  { seen: { record }, subskill, content }: OpenNode,
-): Promise<string | undefined> {
+function runnablePath(view: SkillView, { seen: { record }, subskill, content }: OpenNode): Soon<string | undefined> {
   const hasOtherFiles = content.files.length > 1 + record.fields.subskills.length;
   if (!view.caller.local || !(record.fields.dir || hasOtherFiles)) return undefined;
-  const folder = record.fields.dir ?? (await extractSkill(view.library.home, record, content));
-  return folder && subskill ? join(folder, folderOf(subskill).slice(0, -1)) : folder;
+  return withValue(record.fields.dir ?? extractSkill(view.library.home, record, content), (folder) =>
+    folder && subskill ? join(folder, folderOf(subskill).slice(0, -1)) : folder,
+  );
 }
 
 async function readResource(

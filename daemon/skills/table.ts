@@ -1,12 +1,13 @@
 import type { Database } from 'lmdb';
 import { LRUCache } from 'lru-cache';
 import { LIMITS } from '../../protocol/limits.ts';
-import { byPath, hashFiles } from '../folders/files.ts';
+import { byPath, hashFiles, isEntryPath } from '../folders/files.ts';
 import type { LoadedFile, NodeSummary, SkillFile } from '../folders/types.ts';
 import type { Blobs } from '../store/blobs.ts';
 import { RecordTable, type Revision, type Shelf } from '../store/records.ts';
 import { KEY_END, type Store } from '../store/store.ts';
 import { fitsExtension } from './extension-limits.ts';
+import { plainTextChecksum } from './plain-text.ts';
 
 /** The first revision of a record that was made by editing another one. It holds what that other one held. */
 export const COPY_ACTION = 'copy';
@@ -120,7 +121,9 @@ export class SkillTable extends RecordTable<SkillFields> {
     const listed = files.map((file): SkillFile => {
       if ('bytes' in file) this.blobs.put(file.bytes, file.hash);
       const { path, hash, size, executable, encoding, mimeType } = file;
-      return { path, hash, size, executable, encoding, mimeType };
+      const plainCrc =
+        'bytes' in file ? (isEntryPath(path) ? plainTextChecksum(file.bytes) : undefined) : file.plainCrc;
+      return { path, hash, size, executable, encoding, mimeType, plainCrc };
     });
     listed.sort(byPath);
     const contentHash = hashFiles(listed);

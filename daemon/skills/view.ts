@@ -9,6 +9,7 @@ import { compareKeys, mergeSorted } from '../registry/order.ts';
 import type { CallerViewpoint } from '../registry/places.ts';
 import { type Ranked, rank, refOf, resolve, skillTier } from '../registry/precedence.ts';
 import { describeOff } from '../registry/switches.ts';
+import { type Soon, withValue } from '../soon.ts';
 import type { Shelf } from '../store/records.ts';
 import { nameInTreeKey, type SkillRecord, treeKey } from './table.ts';
 
@@ -33,9 +34,10 @@ export class SkillView {
     this.shelves = viewpoint.shelves;
   }
 
-  static async open(library: Library, caller: Caller, sessionId?: string): Promise<SkillView> {
+  static open(library: Library, caller: Caller, sessionId?: string): Soon<SkillView> {
     const viewpoint = library.places.viewpoint(caller, sessionId);
-    return new SkillView(library, caller, viewpoint, await library.ambient.rootsFor(caller, viewpoint));
+    const found = library.ambient.rootsFor(caller, viewpoint);
+    return withValue(found, (roots) => new SkillView(library, caller, viewpoint, roots));
   }
 
   /** The workspace that writes go to. */
@@ -49,16 +51,16 @@ export class SkillView {
   }
 
   /** Every record of this name within the caller's reach: also tombstones, and those that do not apply here. */
-  records(name: string): SkillRecord[] {
+  records(name: string, lookUp: 'named' | 'namedOnce' = 'named'): SkillRecord[] {
     const records: SkillRecord[] = [];
-    for (const shelf of this.shelves) records.push(...this.library.skills.named(shelf, name));
+    for (const shelf of this.shelves) records.push(...this.library.skills[lookUp](shelf, name));
     for (const root of this.roots) records.push(...(root.byName.get(name) ?? []));
     return records;
   }
 
   /** What the caller sees under this name, in every group, best first. */
-  named(name: string): SeenSkill[] {
-    return resolve(this.records(name), this.viewpoint, skillTier);
+  named(name: string, lookUp?: 'named' | 'namedOnce'): SeenSkill[] {
+    return resolve(this.records(name, lookUp), this.viewpoint, skillTier);
   }
 
   winner(group: string, name: string): SeenSkill | undefined {

@@ -7,6 +7,7 @@ import { send } from '../../protocol/socket.ts';
 
 /** Reading pauses beyond this, so a client that floods the daemon or never reads its replies holds up only itself. */
 const MAX_UNANSWERED = 64;
+const WELL_FORMED = 'send one JSON-RPC 2.0 object a line, with an id, a method, and params that are an object';
 
 export interface Message {
   jsonrpc: '2.0';
@@ -55,10 +56,8 @@ export class Wire {
     this.pump();
   }
 
-  refuse(id: RequestId | null): void {
-    const message =
-      'Invalid request: send one JSON-RPC 2.0 object a line, with an id, a method, and params that are an object.';
-    this.reply(id, { error: { code: RPC_CODES.invalidRequest, message } });
+  refuse(id: RequestId | null, why = WELL_FORMED): void {
+    this.reply(id, { error: { code: RPC_CODES.invalidRequest, message: `Invalid request: ${why}.` } });
   }
 
   notify(message: object): void {
@@ -100,12 +99,22 @@ export class Wire {
       if (method === 'notifications/cancelled') this.forget(params?.requestId);
       // A subscription is answered only when it ends.
       if (id !== undefined && method && method !== 'subscriptions/listen') this.unanswered.push(id);
-      this.onMessage(parsed);
+      this.deliver(parsed);
     } else if (parsed !== undefined) {
       const { id } = (parsed ?? {}) as Message;
       this.refuse(isRequestId(id) ? id : null);
     } else if (text.trim()) {
       this.reply(null, { error: { code: RPC_CODES.parseError, message: 'Parse error: the line is not JSON.' } });
+    }
+  }
+
+  /** JSON can be nested deeper than the stack, and one client's message must not stop the daemon for all. */
+  private deliver(message: Message): void {
+    try {
+      this.onMessage(message);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      if (message.id !== undefined) this.refuse(message.id, 'it is nested too deeply');
     }
   }
 }

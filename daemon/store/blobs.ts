@@ -17,20 +17,17 @@ export class Blobs {
     return hash;
   }
 
+  /** LMDB has no checksums of its own, and would serve a flipped byte. */
   get(hash: string): Buffer {
-    return checked(this.table.getBinary(hash), hash);
+    const bytes = this.table.getBinary(hash);
+    if (bytes && hashBytes(bytes) === hash) return bytes;
+    const message = `Stored content ${hash.slice(0, 12)} is ${bytes ? 'damaged' : 'missing'}. Run \`skillgesture doctor\`.`;
+    throw new SkillgestureError('STORE_CORRUPT', message);
   }
 
-  /** Spares an allocation, but the bytes last only until the next read of the store. */
-  borrow(hash: string): Buffer {
+  /** For a caller with a checksum of its own. The bytes last only until the next read of the store. */
+  borrowUnchecked(hash: string): Buffer | undefined {
     const shared = this.table.getBinaryFast(hash);
-    return checked(shared?.subarray(0, shared.length), hash);
+    return shared?.subarray(0, shared.length);
   }
-}
-
-/** LMDB has no checksums of its own, and would serve a flipped byte. */
-function checked(bytes: Buffer | undefined, hash: string): Buffer {
-  if (bytes && hashBytes(bytes) === hash) return bytes;
-  const message = `Stored content ${hash.slice(0, 12)} is ${bytes ? 'damaged' : 'missing'}. Run \`skillgesture doctor\`.`;
-  throw new SkillgestureError('STORE_CORRUPT', message);
 }

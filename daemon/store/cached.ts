@@ -24,8 +24,8 @@ export class CachedTable<Value, Key extends string | string[] = string> {
     private readonly table: Database<Value, Key>,
   ) {}
 
-  /** For ranges and counts. */
-  get stored(): Pick<Database<Value, Key>, 'getRange' | 'getKeys' | 'getKeysCount'> {
+  /** For ranges, counts, and lookups that are not worth keeping. */
+  get stored(): Pick<Database<Value, Key>, 'get' | 'getRange' | 'getKeys' | 'getKeysCount'> {
     return this.table;
   }
 

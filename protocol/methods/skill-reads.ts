@@ -62,7 +62,8 @@ export interface SkillRead extends Applicability {
   version: number;
   /** A real folder from which the node's scripts run. */
   path?: string;
-  markdown?: string;
+  /** A string on the wire. */
+  markdown?: string | { toJSON(): string };
   resources?: Resource[];
   /** Pass as `resourceOffset` for the rest of `resources`. */
   nextResourceOffset?: number;

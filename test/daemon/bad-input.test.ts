@@ -126,3 +126,26 @@ test('text from a skill cannot send control codes to the terminal', async () => 
     expect(stdout).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
   }
 });
+
+test('JSON that is nested deeper than the stack is answered wherever it stands, and the daemon goes on', async () => {
+  const box = sandbox();
+  const { pid } = await box.cli(['start']);
+  const deep = `{"a":${'['.repeat(200_000)}${']'.repeat(200_000)}}`;
+  const modern = '"io.modelcontextprotocol/protocolVersion":"2026-07-28"';
+  const meta = `"_meta":{${modern},"io.modelcontextprotocol/clientCapabilities":{"experimental":${deep}}}`;
+  for (const [method, params] of [
+    ['tools/call', `{"name":"skill_tree",${meta}}`],
+    ['tools/call', `{"name":"skill_read","arguments":{"ref":${deep}}}`],
+    ['tools/call', `{"name":"skill_manage","arguments":{"action":"skill.upsert","data":${deep}}}`],
+    ['server/discover', `{${meta}}`],
+    ['subscriptions/listen', `{"notifications":${deep},${meta}}`],
+    ['initialize', `{"protocolVersion":"2025-11-25","capabilities":{"experimental":${deep}},"clientInfo":${deep}}`],
+  ]) {
+    const shim = box.start('skillgesture-shim.cjs');
+    shim.send(`{"jsonrpc":"2.0","id":7,"method":"${method}","params":${params}}`);
+    const reply = await shim.next();
+    expect(reply.id, method).toBe(7);
+    expect(JSON.stringify(reply), method).not.toMatch(/OUTCOME_UNKNOWN/);
+  }
+  expect((await box.cli(['status'])).pid).toBe(pid);
+});

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { additionsIn } from '../../daemon/mcp/envelope.ts';
 import { toolReplyBytes } from '../../daemon/mcp/reply-bytes.ts';
+import { Utf8Text } from '../../daemon/skills/plain-text.ts';
 import { replyId, replyLine, toolResult } from '../../protocol/replies.ts';
 
 const seeded = { seed: 20270102, numRuns: 300 };
@@ -40,6 +41,9 @@ test("a tool's reply has the bytes that JSON.stringify gives it", () => {
     fc.tuple(others, texts).map(([rest, markdown]) => ({ ...rest, next: undefined, markdown })),
     fc.tuple(others, texts).map(([rest, body]) => ({ skill: { ...rest, body } })),
     texts.map((body) => ({ body, after: {} })),
+    fc
+      .tuple(others, texts)
+      .map(([rest, text]) => ({ ...rest, markdown: new Utf8Text(Buffer.from(text).toString('latin1')) })),
   );
   const additions = fc.constantFrom({}, { resultType: 'complete', _meta: { a: '"é"' } });
   fc.assert(fc.property(ids, fc.record({ ok: fc.boolean(), fields }), additions, expectSameAsStringified), seeded);

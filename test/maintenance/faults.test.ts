@@ -162,9 +162,12 @@ describe('a store that cannot be used', () => {
       code: 1,
       stderr: expect.stringContaining('damaged'),
     });
+    const agent = await box.agent();
+    expect((await agent.call('skill_read', { ref: 'fragile' })).error.code).toBe('STORE_CORRUPT');
     await box.cli(['skills', 'show', 'sturdy']);
     await box.cli(['skills', 'push', box.folder('again', { 'SKILL.md': skillText('fragile') })]);
     expect((await box.cli(['doctor'])).errors).toBe(0);
+    expect((await agent.ok('skill_read', { ref: 'fragile' })).markdown).toBe(skillText('fragile'));
   });
 
   test('an unreadable start lock is replaced', async () => {

@@ -103,3 +103,29 @@ test('later tool calls are answered exactly as the SDK answers the first', async
     if (_meta) expect((await ask('skill_tree', {})).error.code).toBe(-32602);
   }
 });
+
+test('an agent whose first call has a precedent is still held to its era, and named in the history', async () => {
+  const box = sandbox();
+  const metaOf = (name) => ({
+    'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+    'io.modelcontextprotocol/clientCapabilities': {},
+    'io.modelcontextprotocol/clientInfo': { name, version: '1' },
+  });
+  const ask = (shim, method, params) => shim.send({ id: 1, method, params }) && shim.next();
+  const legacy = await box.agent();
+  await legacy.ok('skill_tree');
+  const replies = [];
+  for (const id of ['first', 'second']) {
+    const shim = box.start('skillgesture-shim.cjs');
+    await ask(shim, 'server/discover', { _meta: metaOf('unnamed') });
+    const data = { groupId: 'default', id, name: id, description: 'd', markdown: 'Text.' };
+    const write = { name: 'skill_manage', arguments: { action: 'skill.upsert', data }, _meta: metaOf('scribe') };
+    const { content, ...framing } = (await ask(shim, 'tools/call', write)).result;
+    replies.push(framing);
+    await ask(shim, 'tools/list', { _meta: metaOf('unnamed') });
+    expect((await ask(shim, 'tools/call', { name: 'skill_tree' })).error.code).toBe(-32602);
+    expect(JSON.stringify(await legacy.manage('node.history', { ref: id }))).toContain('agent scribe');
+  }
+  expect(replies[0].resultType).toBe('complete');
+  expect(replies[1]).toEqual(replies[0]);
+});

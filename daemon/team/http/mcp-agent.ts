@@ -70,6 +70,6 @@ function toolCallIn(message: unknown, headers: IncomingHttpHeaders): ToolCall | 
   if (jsonrpc !== '2.0' || method !== 'tools/call' || !isRequestId(id) || !isObject(params)) return undefined;
   const envelope = envelopeOf(params);
   if (envelope === undefined) return undefined;
-  const form = JSON.stringify([params.name, CHECKED_HEADERS.map((name) => headers[name])]) + envelope;
+  const form = JSON.stringify([params.name, CHECKED_HEADERS.map((name) => headers[name]), envelope]);
   return { id, params, form };
 }
