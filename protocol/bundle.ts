@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { Script } from 'node:vm';
 import { BUILD } from './build.ts';
 import { homePath, resolveHome } from './home.ts';
-import { readIfThere } from './read-if-there.ts';
 
 export interface Bundle {
   run(): void;
@@ -48,9 +47,13 @@ export function loadBundle(name: 'daemon' | 'cli' | 'shim'): Bundle {
  * costs far less than loading a module for a checksum.
  */
 function readCache(file: string): Buffer | undefined {
-  const twice = readIfThere(file);
-  const code = twice?.subarray(0, twice.length / 2);
-  return code && twice?.subarray(code.length).equals(code) ? code : undefined;
+  try {
+    const twice = readFileSync(file);
+    const code = twice.subarray(0, twice.length / 2);
+    return twice.subarray(code.length).equals(code) ? code : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 function homeInArguments(): string {

@@ -5,7 +5,7 @@ import { homePath, userHome } from './home.ts';
 import { launchDaemon, ownInstall } from './launch.ts';
 import { type LineSink, lineReader } from './lines.ts';
 import { parseJson } from './replies.ts';
-import { dial, launchFolder, readingInto } from './socket.ts';
+import { dial, launchFolder, readArrived, readingInto } from './socket.ts';
 
 const PATIENCE_MS = 20_000;
 const RETRY_MS = 20;
@@ -46,9 +46,16 @@ export async function connectIfRunning(
         sink.line = onLine;
       };
       const line = `${JSON.stringify(helloFor(options, replaceOlder))}\n`;
-      const socket = await dial(home, { line, onread: readingInto(lineReader(Number.POSITIVE_INFINITY, sink)) });
+      const read = lineReader(Number.POSITIVE_INFINITY, sink);
+      const socket = await dial(home, { line, onread: readingInto(read) });
       if (!socket) return undefined;
-      const welcome = await readWelcome({ socket, listen }, deadline);
+      let welcome: Welcome | undefined;
+      listen((first) => {
+        welcome = parseJson(first.toString()) as Welcome | undefined;
+      });
+      // It is nearly always there by now, and a process's first timer costs half a millisecond.
+      read(readArrived(socket));
+      welcome ??= await readWelcome({ socket, listen }, deadline);
       if (welcome?.status === 'ready') return { socket, listen, pid: welcome.pid, started: false };
       socket.destroy();
       if (welcome?.status === 'refused') throw new SkillgestureError(welcome.error.code, welcome.error.message);

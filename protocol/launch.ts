@@ -1,10 +1,11 @@
-import { existsSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { BUILD, isNewer } from './build.ts';
 import { freeBytes } from './disk.ts';
 import { errnoOf, SkillgestureError } from './errors.ts';
 import type { Install } from './hello.ts';
 import { homePath } from './home.ts';
+import { readIfThere } from './read-if-there.ts';
 import { parseJson } from './replies.ts';
 import { runManager, type Service } from './service.ts';
 import { dial } from './socket.ts';
@@ -119,7 +120,7 @@ export function newestInstall(home: string): Install {
 }
 
 function readNote<Note>(file: string): Note | undefined {
-  return existsSync(file) ? (parseJson(readFileSync(file, 'utf8')) as Note | undefined) : undefined;
+  return parseJson(readIfThere(file)?.toString() ?? '') as Note | undefined;
 }
 
 function describeCrash(home: string, signal: string): string {

@@ -1,4 +1,4 @@
-import { writeSync } from 'node:fs';
+import { readSync, writeSync } from 'node:fs';
 import { connect, type OnReadOpts, type Socket } from 'node:net';
 import { errnoOf } from './errors.ts';
 import { HOME_FILES, homePath, MAX_SOCKET_PATH_BYTES, userHome } from './home.ts';
@@ -27,12 +27,26 @@ export function readingInto(onChunk: (chunk: Buffer) => void, buffer = Buffer.al
  */
 export function send(socket: Socket, line: string | Buffer): boolean {
   const bytes = typeof line === 'string' ? Buffer.from(line) : line;
-  const { _handle: handle } = socket as { _handle?: { fd: number } };
   let written = 0;
   try {
-    if (handle && socket.writableLength === 0) written = writeSync(handle.fd, bytes);
+    if (socket.writableLength === 0) written = writeSync(descriptorOf(socket), bytes);
   } catch {}
   return written === bytes.length || socket.write(Buffer.from(bytes.subarray(written)));
+}
+
+/** What has already arrived, without waiting for a turn of the event loop. An end or an error is left to the stream. */
+export function readArrived(socket: Socket): Buffer {
+  const buffer = Buffer.allocUnsafe(1024);
+  try {
+    return buffer.subarray(0, readSync(descriptorOf(socket), buffer, 0, buffer.length, null));
+  } catch {
+    return buffer.subarray(0, 0);
+  }
+}
+
+/** -1 once the socket is closed, which every system call refuses. */
+function descriptorOf(socket: Socket): number {
+  return (socket as { _handle?: { fd: number } })._handle?.fd ?? -1;
 }
 
 /**

@@ -34,7 +34,7 @@ export class Relay {
   private input?: Readable;
   private socket?: Socket;
   private connecting = false;
-  private hasAnswered = false;
+  private hasSent = false;
   private startedDaemon = false;
   private inputEnded = false;
   private waiting: Outgoing[] = [];
@@ -79,16 +79,19 @@ export class Relay {
     if (method === 'notifications/cancelled') this.forget(params?.requestId);
     if (isRequest && method === 'subscriptions/listen') this.subscriptions.set(id, message);
     else if (isRequest) this.pending.push(message);
-    if (this.socket) this.noteHandshake(message);
+    if (this.socket) this.noteSent(message);
     else {
       this.waiting.push(message);
       if (method === undefined || id !== undefined) void this.connect();
     }
   }
 
-  private noteHandshake(message: Outgoing): void {
+  private noteSent(message: Outgoing): void {
     if (message.method === 'initialize') this.handshake = [message];
     if (message.method === 'notifications/initialized') this.handshake.push(message);
+    // Here it costs the client nothing, since the daemon is at work.
+    if (!this.hasSent) announceWarm({ isTypical: !this.startedDaemon });
+    this.hasSent = true;
   }
 
   /** Whether the daemon may have the line. */
@@ -106,8 +109,6 @@ export class Relay {
       this.acknowledgementsToDrop--;
     } else {
       writeOutput(line);
-      if (!this.hasAnswered) announceWarm({ isTypical: !this.startedDaemon });
-      this.hasAnswered = true;
       const id = replyId(line);
       if (id !== undefined) this.forget(id);
     }
@@ -141,7 +142,7 @@ export class Relay {
     for (const message of [...handshake, ...subscriptions]) send(socket, message.line);
     for (const message of waiting) {
       message.delivered = this.deliver(socket, message.line);
-      this.noteHandshake(message);
+      this.noteSent(message);
     }
   }
 

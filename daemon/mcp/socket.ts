@@ -25,6 +25,8 @@ export function serveMcp(socket: Socket, agent: AgentContext): void {
 
   function receive(message: Message): void {
     const { id, method, params } = message;
+    // The SDK would check it and do nothing, while the agent's first call waited.
+    if (id === undefined && method === 'notifications/initialized') return;
     const envelope = id !== undefined && method === 'tools/call' ? envelopeOf(params) : undefined;
     const repeated = envelope && precedents.repeat(envelope);
     if (repeated === undefined) noteClientName(agent, params);
