@@ -6,10 +6,11 @@ import type { Caller } from './caller.ts';
 import { createLegacyFeature } from './legacy/feature.ts';
 import type { Library } from './library.ts';
 import { createMaintenanceFeature } from './maintenance/feature.ts';
-import { type Call, callHandler, type Feature, type Handlers } from './operations.ts';
+import { type Call, type CallSoon, callHandler, type Feature, type Handlers } from './operations.ts';
 import { createSearchFeature } from './search/feature.ts';
 import { createServersFeature } from './servers/feature.ts';
 import { createSkillsFeature } from './skills/feature.ts';
+import { type Soon, withOutcome } from './soon.ts';
 import { createSyncFeature } from './sync/feature.ts';
 import { createTeamFeature } from './team/feature.ts';
 
@@ -20,7 +21,7 @@ interface Host {
 }
 
 export interface Daemon {
-  call: Call;
+  call: CallSoon;
   start(): void;
   reload(): Promise<void>;
   /** Ends background work, and settles when no call is under way. */
@@ -32,17 +33,22 @@ export function assembleDaemon(library: Library, host: Host): Daemon {
   const { log } = library;
   let callsUnderWay = 0;
 
-  const call = (async (caller: Caller, name: MethodName, params: unknown): Promise<object> => {
+  const callSoon = ((caller: Caller, name: MethodName, params: unknown): Soon<object> => {
     callsUnderWay++;
-    try {
-      return await (team.forward(caller, name, params) ?? callHandler(handlers, caller, name, params));
-    } catch (error) {
-      if (!(error instanceof SkillgestureError)) log.error({ err: error, method: name }, 'call failed');
-      throw error;
-    } finally {
-      callsUnderWay--;
-    }
-  }) as Call;
+    return withOutcome(
+      () => team.forward(caller, name, params) ?? callHandler(handlers, caller, name, params),
+      (result) => {
+        callsUnderWay--;
+        return result;
+      },
+      (error) => {
+        callsUnderWay--;
+        if (!(error instanceof SkillgestureError)) log.error({ err: error, method: name }, 'call failed');
+        throw error;
+      },
+    );
+  }) as CallSoon;
+  const call: Call = async (caller, name, params) => callSoon(caller, name, params);
 
   const skills = createSkillsFeature(library);
   const legacy = createLegacyFeature(library);
@@ -104,7 +110,7 @@ export function assembleDaemon(library: Library, host: Host): Daemon {
   };
 
   return {
-    call,
+    call: callSoon,
     start: () => void runAll('start'),
     reload,
     async stop() {

@@ -24,6 +24,13 @@ export interface Feature<Table> {
 /** The one way from a surface to an operation: checks the caller's role and the parameters, then runs it. */
 export type Call = <Name extends MethodName>(caller: Caller, name: Name, params: Params<Name>) => Promise<Result<Name>>;
 
+/** A `Call` that returns or throws at once if the operation does. */
+export type CallSoon = <Name extends MethodName>(
+  caller: Caller,
+  name: Name,
+  params: Params<Name>,
+) => Soon<Result<Name>>;
+
 /** Handlers for a whole table of methods, whose code is loaded at the first call of any. */
 export function lazyHandlers<Table extends object>(
   methods: Table,

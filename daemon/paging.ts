@@ -10,7 +10,8 @@ const LARGEST_PAGE_CHARS = 3_000_000;
 
 /** Half a surrogate pair is spelt with six too, but text that was decoded from bytes holds none. */
 const SPELT_WITH_SIX = /[^\t\n\r -\uffff]/;
-const NEEDS_ESCAPING = /["\\]|[^ -\ud7ff\ue000-\uffff]/;
+/** A control character, a quote, a backslash or a surrogate. One class is searched for faster than two. */
+const NEEDS_ESCAPING = /[^ !#-[\]-\ud7ff\ue000-\uffff]/;
 
 /** At least the length of the value as JSON, and a few characters more at most. It is far cheaper than making the JSON. */
 export function jsonLength(value: unknown): number {

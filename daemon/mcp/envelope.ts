@@ -2,6 +2,7 @@ import { isObject } from '../../protocol/objects.ts';
 import type { RequestId } from '../../protocol/replies.ts';
 import { shorten } from '../paging.ts';
 import type { Message } from '../socket/wire.ts';
+import { type Soon, withValue } from '../soon.ts';
 import { toolReplyBytes } from './reply-bytes.ts';
 import { type AgentContext, callTool } from './toolbox.ts';
 
@@ -32,14 +33,14 @@ export function additionsIn({ content: _content, isError: _isError, ...additions
 }
 
 /** Answers a call in the plain form as the SDK would. `send` must copy the reply if it keeps it. */
-export async function answerAlike<Sent>(
+export function answerAlike<Sent>(
   agent: AgentContext,
   { id, params }: { id: RequestId; params: Message['params'] },
   additions: string,
   send: (reply: Buffer) => Sent,
-): Promise<Sent> {
-  const answer = await callTool(agent, params?.name as string, params?.arguments as Record<string, unknown>);
-  return send(toolReplyBytes(id, answer, additions));
+): Soon<Sent> {
+  const answer = callTool(agent, params?.name as string, params?.arguments as Record<string, unknown>);
+  return withValue(answer, (known) => send(toolReplyBytes(id, known, additions)));
 }
 
 /** The history names the agent that made each change. */

@@ -2,7 +2,8 @@ import * as z from 'zod';
 import type { Profile } from '../../protocol/hello.ts';
 import { METHODS, type MethodName } from '../../protocol/methods.ts';
 import type { Caller } from '../caller.ts';
-import type { Call } from '../operations.ts';
+import type { CallSoon } from '../operations.ts';
+import type { Soon } from '../soon.ts';
 
 export interface JsonSchema {
   [keyword: string]: unknown;
@@ -17,7 +18,7 @@ export interface Tool {
   profiles: Profile[];
   readOnly: boolean;
   inputSchema(): JsonSchema;
-  run(call: Call, caller: Caller, input: Record<string, unknown>): Promise<object>;
+  run(call: CallSoon, caller: Caller, input: Record<string, unknown>): Soon<object>;
 }
 
 interface MethodTool extends Omit<Tool, 'inputSchema' | 'run'> {

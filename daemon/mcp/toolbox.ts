@@ -4,8 +4,9 @@ import type { Profile } from '../../protocol/hello.ts';
 import { type ToolAnswer, toolFailure } from '../../protocol/replies.ts';
 import type { Caller } from '../caller.ts';
 import type { Library } from '../library.ts';
-import type { Call } from '../operations.ts';
+import type { CallSoon } from '../operations.ts';
 import { shorten } from '../paging.ts';
+import { type Soon, withOutcome } from '../soon.ts';
 import type { Tool } from './tool.ts';
 import { SEARCH_TOOLS } from './tools/search.ts';
 import { SERVER_TOOLS } from './tools/servers.ts';
@@ -16,7 +17,7 @@ const MESSAGE_CHARS = 4000;
 /** One agent's standing with the daemon, on the socket or over HTTP. */
 export interface AgentContext {
   library: Library;
-  call: Call;
+  call: CallSoon;
   caller: Caller;
   profile: Profile;
 }
@@ -38,12 +39,12 @@ export function listTools(profile: Profile): ListedTool[] {
   return listing;
 }
 
-/** Never rejects: a failure is a result that the model can read. */
-export async function callTool(
+/** Never throws: a failure is a result that the model can read. */
+export function callTool(
   { call, caller, profile }: AgentContext,
   name: string,
   input: Record<string, unknown> = {},
-): Promise<ToolAnswer> {
+): Soon<ToolAnswer> {
   const tool = TOOLS.find((candidate) => candidate.name === name && candidate.profiles.includes(profile));
   if (!tool) {
     const message = `The ${profile} profile has no tool "${shorten(name, 100)}". It has: ${listTools(profile)
@@ -51,10 +52,14 @@ export async function callTool(
       .join(', ')}.`;
     return toolFailure({ code: 'NOT_FOUND', message });
   }
-  try {
-    return { ok: true, fields: await tool.run(call, caller, input) };
-  } catch (error) {
-    const failure = toWireError(error);
-    return toolFailure({ ...failure, message: shorten(failure.message, MESSAGE_CHARS) });
-  }
+  return withOutcome(() => tool.run(call, caller, input), succeeded, failed);
+}
+
+function succeeded(fields: object): ToolAnswer {
+  return { ok: true, fields };
+}
+
+function failed(error: unknown): ToolAnswer {
+  const failure = toWireError(error);
+  return toolFailure({ ...failure, message: shorten(failure.message, MESSAGE_CHARS) });
 }

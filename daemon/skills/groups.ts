@@ -18,11 +18,25 @@ export function groupSlot(id: string): Slot {
 
 /** Groups are namespaces shared by all workspaces. `default` is there without being stored. */
 export class GroupTable extends RecordTable<GroupFields> {
+  /** Committed groups, since every read and every listed skill asks for one. Callers must not change them. */
+  private readonly found = new Map<string, TreeNode>();
+
   constructor(store: Store) {
     super(store, 'group');
+    this.on('committed', ({ name }) => this.found.delete(name));
   }
 
   find(id: string): TreeNode | undefined {
+    if (this.store.isWriting) return this.load(id);
+    let group = this.found.get(id);
+    if (!group) {
+      group = this.load(id);
+      if (group) this.found.set(id, group);
+    }
+    return group;
+  }
+
+  private load(id: string): TreeNode | undefined {
     const record = this.at(groupSlot(id));
     if (!record || record.deleted) return id === DEFAULT_GROUP ? IMPLICIT_DEFAULT : undefined;
     const { title, description, enabled } = record.fields;

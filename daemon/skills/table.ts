@@ -49,7 +49,7 @@ export function treeKey({ name, fields }: { name: string; fields: { title: strin
     .normalize('NFKD')
     .toLowerCase()
     .replace(/[\p{M}\p{C}/]/gu, '');
-  return `${[...folded].slice(0, 40).join('')} /${name}`;
+  return `${folded.length <= 40 ? folded : [...folded].slice(0, 40).join('')} /${name}`;
 }
 
 export function nameInTreeKey(key: string): string {

@@ -21,7 +21,6 @@ export type SeenSkill = Ranked<SkillRecord>;
  */
 export class SkillView {
   readonly shelves: Shelf[];
-  private readonly groups = new Map<string, TreeNode | undefined>();
   private clientFolders?: string[];
 
   private constructor(
@@ -96,8 +95,7 @@ export class SkillView {
   }
 
   group(id: string): TreeNode | undefined {
-    if (!this.groups.has(id)) this.groups.set(id, this.library.groups.find(id));
-    return this.groups.get(id);
+    return this.library.groups.find(id);
   }
 
   /** Why the skill or subskill is off, as in "it is …". Nothing when it is on. */

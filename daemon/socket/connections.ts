@@ -6,7 +6,7 @@ import type { ConnectedAgent } from '../../protocol/methods/daemon.ts';
 import { readFirstLine, send } from '../../protocol/socket.ts';
 import { announceWarm } from '../../protocol/warm-up.ts';
 import type { Library } from '../library.ts';
-import type { Call } from '../operations.ts';
+import type { CallSoon } from '../operations.ts';
 import { serveControl } from './control.ts';
 import { callerOf, readIntroduction, readOptions } from './hello.ts';
 
@@ -21,7 +21,7 @@ export class Connections {
 
   constructor(
     private readonly library: Library,
-    private readonly call: Call,
+    private readonly call: CallSoon,
     private readonly makeWayFor: (newer: Install) => void,
   ) {}
 
