@@ -10,7 +10,6 @@ import { Indexer } from './indexer.ts';
 import { rank } from './rank.ts';
 import { Models } from './semantic/models.ts';
 import type { ModelSettings } from './semantic/settings.ts';
-import type { View } from './text-index.ts';
 
 /** Enough to choose by, and fifty of them fit one result. */
 const DESCRIPTION_CHARS = 400;
@@ -41,9 +40,8 @@ export class Engine {
   async search(caller: Caller, { query, limit, sessionId }: Args<'skills.search'>): Promise<SearchResult> {
     const view = await SkillView.open(this.library, caller, sessionId);
     await this.indexer.catchUp(view.roots);
-    const readable = (): View => this.indexer.index.view(audiencesOf(view));
     const model = await this.models.current;
-    const similar = await model?.similarTo(query, readable);
+    const closenessIn = await model?.compare(query);
     // The index may have been damaged, or be half built again, by the time that a model has answered.
     if (model) await this.indexer.catchUp(view.roots);
 
@@ -53,9 +51,10 @@ export class Engine {
       const found = offered(view, key);
       return found && !refs.has(found.ref) && refs.add(found.ref) ? found : undefined;
     };
-    const hits = rank(readable(), { text: query, limit, accept, similar });
+    const readable = this.indexer.index.view(audiencesOf(view));
+    const hits = rank(readable, { text: query, limit, accept, closeness: closenessIn?.(readable) });
     const { page } = takePage(hits, ({ found, score }) => ({ ...found, score }), roomFor(caller));
-    return { mode: similar ? 'hybrid' : 'lexical', skills: page };
+    return { mode: closenessIn ? 'hybrid' : 'lexical', skills: page };
   }
 
   async stop(): Promise<void> {

@@ -1,5 +1,5 @@
 /** A longer copy, with zeroes after the old content. */
-export function grown<Numbers extends Uint16Array | Uint32Array | Float64Array>(
+export function grown<Numbers extends Uint16Array | Int32Array | Uint32Array | Float32Array | Float64Array>(
   array: Numbers,
   length: number,
 ): Numbers {

@@ -1,4 +1,5 @@
 import { FEATURE, saturate } from './features.ts';
+import { type Closeness, Fusion, SIMILARITY_WEIGHT } from './fusion.ts';
 import { pairCode, parseQuery, type Query } from './query.ts';
 import type { IndexedDocument, View } from './text-index.ts';
 import { Totals } from './totals.ts';
@@ -8,8 +9,7 @@ export interface Ranking<Found> {
   limit: number;
   /** What to return for a document, or nothing to leave it out. Asked in order of score, and only until the limit. */
   accept(key: string): Found | undefined;
-  /** For documents that a model finds close to the query, how close, from 0 to 1. */
-  similar?: ReadonlyMap<string, number>;
+  closeness?: Closeness;
 }
 
 export interface Hit<Found> {
@@ -21,8 +21,8 @@ export interface Hit<Found> {
 /** How many of the best documents are read for phrases. */
 const SECOND_PASS = 20;
 const PAIR = { inHead: 4, saturation: 1.5, typicalLength: 800 };
-/** Against the best lexical score. Measured only with a very small model, where more did harm. */
-const SIMILARITY_WEIGHT = 0.3;
+/** Each further look for the best documents keeps this many times more. */
+const WIDENING = 8;
 /** For a query of several words, a result this far below what the best one scored for its words is noise. */
 const WEAKEST_SHARE = 0.1;
 /** Of the query's norm, the score that is shown as 0.5. About there, the first result is right as often as not. */
@@ -33,12 +33,14 @@ const LONGEST_NAME = 1000;
 const PAIR_FILTER = (1 << 14) - 1;
 const mayBePair = new Uint8Array(PAIR_FILTER + 1);
 
-function addSimilarity(similar: ReadonlyMap<string, number>, totals: Totals, query: Query, view: View): void {
-  const [first] = totals.bestFirst(1);
-  const best = first === undefined ? query.norm : totals.scoreOf(first);
-  for (const [key, similarity] of similar) {
-    const document = view.index.numberOf(key);
-    if (document !== undefined) totals.admit(document, SIMILARITY_WEIGHT * best * similarity);
+/** Those past the `expected` cost more. A wider look may find a document that an earlier one should have. */
+function* bestFirst(results: Totals | Fusion, expected: number): Generator<number, undefined> {
+  let given = new Set<number>();
+  for (let count = expected; ; count *= WIDENING) {
+    const best = results.best(count);
+    for (const document of best) if (!given.has(document)) yield document;
+    if (best.length < count) return;
+    given = new Set([...given, ...best]);
   }
 }
 
@@ -60,8 +62,13 @@ function scorePairs(sequence: Uint16Array, { length, headLength }: IndexedDocume
 }
 
 /** Documents with their scores, best first. Phrases only add, so the rest can follow the second pass unchanged. */
-function* byScore(totals: Totals, { pairs }: Query, { index }: View): Generator<[document: number, score: number]> {
-  const results = totals.bestFirst(SECOND_PASS);
+function* byScore(
+  totals: Totals,
+  { pairs }: Query,
+  { index }: View,
+  fusion?: Fusion,
+): Generator<[document: number, score: number]> {
+  const results = bestFirst(fusion ?? totals, SECOND_PASS);
   const leaders: [number, number][] = [];
   for (const code of pairs.keys()) mayBePair[code & PAIR_FILTER] = 1;
   while (leaders.length < SECOND_PASS) {
@@ -76,19 +83,21 @@ function* byScore(totals: Totals, { pairs }: Query, { index }: View): Generator<
   for (const document of results) yield [document, totals.scoreOf(document)];
 }
 
-function exactlyNamed(text: string, totals: Totals, view: View): number[] {
+function exactlyNamed(text: string, totals: Totals, view: View, fusion?: Fusion): number[] {
   if (text.length > LONGEST_NAME) return [];
   const name = FEATURE.name(text);
   if (name === FEATURE.name('')) return [];
-  return [FEATURE.ref(text), name].flatMap((feature) =>
-    view.documentsOf(feature).sort((one, other) => totals.scoreOf(other) - totals.scoreOf(one) || one - other),
-  );
+  return [FEATURE.ref(text), name].flatMap((feature) => {
+    const documents = view.documentsOf(feature);
+    for (const document of documents) fusion?.settle(document);
+    return documents.sort((one, other) => totals.scoreOf(other) - totals.scoreOf(one) || one - other);
+  });
 }
 
-export function rank<Found>(view: View, { text, limit, accept, similar }: Ranking<Found>): Hit<Found>[] {
+export function rank<Found>(view: View, { text, limit, accept, closeness }: Ranking<Found>): Hit<Found>[] {
   const query = parseQuery(text, view);
   const totals = new Totals(query, view);
-  if (similar) addSimilarity(similar, totals, query, view);
+  const fusion = closeness && new Fusion(closeness, totals, view.mask, query.norm);
 
   const hits: Hit<Found>[] = [];
   const keyOf = (document: number): string => (view.index.documents[document] as IndexedDocument).key;
@@ -97,12 +106,12 @@ export function rank<Found>(view: View, { text, limit, accept, similar }: Rankin
     if (found !== undefined) hits.push({ found, score });
     return found !== undefined;
   };
-  const exact = new Set(exactlyNamed(text, totals, view));
+  const exact = new Set(exactlyNamed(text, totals, view, fusion));
   const named = new Set([...exact].filter((document) => offer(document, 1)));
   let weakest = 0;
-  for (const [document, score] of byScore(totals, query, view)) {
-    if (hits.length >= limit || score < weakest * (similar ? SIMILARITY_WEIGHT : 1)) break;
-    if (score < weakest && !similar?.has(keyOf(document))) continue;
+  for (const [document, score] of byScore(totals, query, view, fusion)) {
+    if (hits.length >= limit || score < weakest * (fusion ? SIMILARITY_WEIGHT : 1)) break;
+    if (score < weakest && !fusion?.isClose(document)) continue;
     const rounded = Math.min(0.99, Math.ceil(100 * saturate(score / query.norm, HALF_SCORE)) / 100);
     const shown = exact.has(document) ? named.has(document) : offer(document, rounded);
     if (shown && query.pairs.size > 0) weakest ||= totals.scoreOf(document) * WEAKEST_SHARE;

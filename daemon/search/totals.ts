@@ -2,9 +2,6 @@ import { POINT } from './postings.ts';
 import type { Query } from './query.ts';
 import type { View } from './text-index.ts';
 
-/** Each further look for the best documents keeps this many times more. */
-const WIDENING = 8;
-
 // Ranking is synchronous, so every search can use the same scratch space.
 let scratch = new Int32Array(0);
 
@@ -36,15 +33,6 @@ export class Totals {
     this.totals[2 * document + 1] = POINT;
   }
 
-  /** The results, best first and oldest first among equals. Those past the `expected` cost more. */
-  *bestFirst(expected: number): Generator<number, undefined> {
-    for (let given = 0, count = expected; ; given = count, count *= WIDENING) {
-      const best = this.best(count);
-      yield* best.slice(given);
-      if (best.length < count) return;
-    }
-  }
-
   private hasResult(): boolean {
     const { totals, mask, needed } = this;
     for (let document = 0; document < mask.length; document++) {
@@ -53,7 +41,8 @@ export class Totals {
     return false;
   }
 
-  private best(count: number): number[] {
+  /** The first results, best first and oldest first among equals. */
+  best(count: number): number[] {
     const { totals, mask, needed } = this;
     const found: number[] = [];
     const trim = (): void => {

@@ -142,7 +142,8 @@ test('a long query finds a skill for one of its needs, however many serve anothe
 });
 
 test('a similar skill is found beside a lexical match', () => {
-  expect(names(library, 'rotate', { similar: new Map([['deploy', 0.35]]) })).toEqual(['pdf-tools', 'deploy']);
+  const of = (document) => (document === library.numberOf('deploy') ? 0.35 : 0);
+  expect(names(library, 'rotate', { closeness: { of, atMost: of } })).toEqual(['pdf-tools', 'deploy']);
 });
 
 describe('an index', () => {

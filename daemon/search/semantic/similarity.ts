@@ -2,15 +2,17 @@ import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { messageOf } from '../../../protocol/errors.ts';
 import { homePath } from '../../../protocol/home.ts';
-import { pace } from '../../folders/pace.ts';
 import type { Library } from '../../library.ts';
 import { Queue } from '../../queue.ts';
 import { inBatches } from '../cache-file.ts';
+import type { Closeness } from '../fusion.ts';
 import type { Indexer } from '../indexer.ts';
 import { giveWay } from '../steps.ts';
 import type { IndexedDocument, View } from '../text-index.ts';
 import { hashText } from '../words.ts';
+import { QueryCloseness } from './closeness.ts';
 import type { Embedder } from './embedder.ts';
+import { VectorTable } from './vector-table.ts';
 import { cosine, loadVectors, quantise, saveVectors, type Vector } from './vectors.ts';
 
 /**
@@ -24,8 +26,6 @@ export const UNRELATED = [
   'Granite is harder than chalk.',
   'The parade was postponed until spring.',
 ];
-/** Of the way from unrelated to identical. */
-const LEAST_SIMILARITY = 0.3;
 
 const PATIENCE_MS = 400;
 const REST_MS = 3000;
@@ -34,7 +34,6 @@ const LONGEST_RETRY_MS = 60_000;
 const SMALL_BACKLOG = 64;
 const QUERY_CHARS = 1500;
 const SAVE_DELAY_MS = 1000;
-const DOCUMENTS_PER_STEP = 256;
 
 /** What `work` gives if it takes no longer than `ms`. It carries on either way. */
 export async function within<Value>(ms: number, work: Promise<Value>): Promise<Value | undefined> {
@@ -51,7 +50,7 @@ export class Similarity {
   problem?: string;
   /** How many documents have no vector yet. */
   backlog = 0;
-  private vectors = new Map<number, Vector>();
+  private vectors = new VectorTable();
   private readonly queries = new LRUCache<string, Vector>({ max: 200 });
   private readonly path: string;
   private readonly loaded: Promise<void>;
@@ -73,14 +72,14 @@ export class Similarity {
   ) {
     this.path = join(homePath(library.home, 'cache'), 'search-vectors');
     this.loaded = loadVectors(this.path, embedder.identity).then((vectors) => {
-      this.vectors = vectors;
+      this.vectors = new VectorTable(vectors);
     });
     indexer.on('changed', this.refresh);
     this.refresh();
   }
 
-  /** The view's documents that are close to the text, by key. Nothing when the model cannot say in good time. */
-  async similarTo(text: string, currentView: () => View): Promise<Map<string, number> | undefined> {
+  /** How close any view's documents are to the text. Nothing when the model cannot say in good time. */
+  async compare(text: string): Promise<((view: View) => Closeness) | undefined> {
     if (Date.now() < this.restUntil) return undefined;
     await this.loaded;
     const deadline = Date.now() + PATIENCE_MS;
@@ -98,7 +97,7 @@ export class Similarity {
     const unrelated = UNRELATED.flatMap((sentence) => this.vectors.get(hashText(sentence)) ?? []);
     if (unrelated.length === 0) return undefined;
     const floor = Math.max(0, unrelated.reduce((sum, vector) => sum + cosine(query, vector), 0) / unrelated.length);
-    return this.scan(query, floor, currentView());
+    return (view) => new QueryCloseness(query, floor, this.vectors, view);
   }
 
   async stop(): Promise<void> {
@@ -108,20 +107,7 @@ export class Similarity {
     if (this.saveTimer) this.save();
     await this.embedder.close();
     await Promise.all([this.filling, this.saves.drained]);
-  }
-
-  private async scan(query: Vector, floor: number, { mask, index }: View): Promise<Map<string, number>> {
-    const similar = new Map<string, number>();
-    const { documents } = index;
-    const least = floor + LEAST_SIMILARITY * Math.max(0.01, 1 - floor);
-    for (let number = 0; number < mask.length; number++) {
-      const document = mask[number] === 1 ? documents[number] : undefined;
-      const vector = document && this.vectors.get(document.gist);
-      const closeness = vector ? cosine(query, vector) : 0;
-      if (document && closeness >= least) similar.set(document.key, (closeness - floor) / (1 - floor));
-      if (number % DOCUMENTS_PER_STEP === 0) await pace();
-    }
-    return similar;
+    this.vectors.stop();
   }
 
   private async embedQuery(text: string): Promise<Vector | undefined> {
@@ -146,9 +132,9 @@ export class Similarity {
 
   /** An endpoint may put another model behind the same name. */
   private dropOtherSizes(fresh: Vector | undefined): void {
-    const [known] = this.vectors.values();
+    const [known] = this.vectors.all.values();
     if (!fresh?.length || !known?.length || known.values.length === fresh.values.length) return;
-    this.vectors.clear();
+    this.vectors.keepOnly(new Set());
     this.queries.clear();
     this.refresh();
   }
@@ -185,7 +171,7 @@ export class Similarity {
   /** Newest first, and from the top again whenever the index changes. False if the model failed. */
   private async embedMissing(): Promise<boolean> {
     const lacksVector = (document?: IndexedDocument): document is IndexedDocument =>
-      document !== undefined && !this.vectors.has(document.gist);
+      document !== undefined && !this.vectors.all.has(document.gist);
     const missing = this.indexer.index.documents.filter(lacksVector).reverse();
     this.backlog = missing.length;
     if (!(await this.remember(UNRELATED))) return false;
@@ -201,12 +187,12 @@ export class Similarity {
   }
 
   private async remember(texts: string[]): Promise<boolean> {
-    const unknown = [...new Set(texts)].filter((text) => !this.vectors.has(hashText(text)));
+    const unknown = [...new Set(texts)].filter((text) => !this.vectors.all.has(hashText(text)));
     if (unknown.length === 0) return true;
     const vectors = await this.embed(unknown);
     if (!vectors || this.stopped) return false;
     for (const [position, text] of unknown.entries()) this.vectors.set(hashText(text), vectors[position] as Vector);
-    this.saveTimer ??= setTimeout(() => this.save(), SAVE_DELAY_MS + this.vectors.size).unref();
+    this.saveTimer ??= setTimeout(() => this.save(), SAVE_DELAY_MS + this.vectors.all.size).unref();
     return true;
   }
 
@@ -215,11 +201,9 @@ export class Similarity {
     this.saveTimer = undefined;
     const { documents } = this.indexer.index;
     const inUse = new Set([...UNRELATED.map((text) => hashText(text)), ...documents.map((document) => document?.gist)]);
-    if (this.vectors.size > 2 * inUse.size) {
-      for (const gist of this.vectors.keys()) if (!inUse.has(gist)) this.vectors.delete(gist);
-    }
+    if (this.vectors.all.size > 2 * inUse.size) this.vectors.keepOnly(inUse);
     this.saves
-      .add(() => saveVectors(this.path, this.embedder.identity, this.vectors))
+      .add(() => saveVectors(this.path, this.embedder.identity, this.vectors.all))
       .catch((error: unknown) => this.library.log.warn({ err: error }, 'could not save the vectors'));
   }
 }

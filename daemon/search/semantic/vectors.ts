@@ -8,7 +8,7 @@ export interface Vector {
 
 const VECTORS_PER_FRAME = 500;
 
-/** A search spends most of its time here. Four products a turn take a third less time than one. */
+/** Four products a turn take a third less time than one. */
 function dot(one: Int8Array, other: Int8Array): number {
   const { length } = one;
   let sum = 0;
@@ -27,8 +27,9 @@ function productAt(one: Int8Array, other: Int8Array, i: number): number {
 
 export function quantise(exact: Float32Array): Vector {
   let largest = 0;
-  for (const value of exact) largest = Math.max(largest, Math.abs(value));
-  const values = new Int8Array(exact.map((value) => Math.round((127 * value) / largest)));
+  for (let i = 0; i < exact.length; i++) largest = Math.max(largest, Math.abs(exact[i] as number));
+  const values = new Int8Array(exact.length);
+  for (let i = 0; i < exact.length; i++) values[i] = Math.round((127 * (exact[i] as number)) / largest);
   return { values, length: Math.sqrt(dot(values, values)) };
 }
 
