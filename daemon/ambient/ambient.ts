@@ -16,13 +16,21 @@ interface Lease {
   eviction?: NodeJS.Timeout;
 }
 
+interface RootsSeen {
+  roots: AmbientRoot[];
+  /** The last answer, which spares a call its look at some twenty roots until one stirs or is due. */
+  calm?: { stirs: number; until: number; inUse: AmbientRoot[] };
+}
+
 /** The skills that lie in the clients' own folders. They are read in place and never stored. */
 export class Ambient extends EventEmitter<{ changed: [seenBy: ReadonlySet<Caller>] }> {
   /** Set by the feature that writes stored skills out to folders. */
   isOwnCopy: RootHost['isOwnCopy'] = () => false;
   private readonly leases = new Map<string, Lease>();
   private readonly held = new WeakMap<Caller, Set<string>>();
-  private readonly rootsSeen = new WeakMap<Viewpoint, AmbientRoot[]>();
+  private readonly rootsSeen = new WeakMap<Viewpoint, RootsSeen>();
+  /** Counts the hints and sweeps of all roots. */
+  private stirs = 0;
 
   constructor(private readonly log: Logger) {
     super();
@@ -31,16 +39,17 @@ export class Ambient extends EventEmitter<{ changed: [seenBy: ReadonlySet<Caller
 
   /** The caller's roots, up to date. An agent's are watched for as long as it stays connected. */
   rootsFor(caller: Caller, viewpoint: Viewpoint): Soon<AmbientRoot[]> {
+    const now = Date.now();
+    const seen = this.rootsSeen.get(viewpoint);
+    if (seen?.calm && seen.calm.stirs === this.stirs && now < seen.calm.until) return seen.calm.inUse;
     // A command looks afresh: its user may have saved a file a moment ago.
     const force = caller.kind === 'person' && !this.held.has(caller);
-    const roots = this.rootsSeen.get(viewpoint) ?? this.leaseAll(caller, viewpoint);
-    const now = Date.now();
-    const pending: Promise<void>[] = [];
-    for (const root of roots) {
-      const sweep = root.freshen(now, force);
-      if (sweep) pending.push(sweep);
-    }
-    return pending.length > 0 ? Promise.all(pending).then(() => roots.filter(isInUse)) : roots.filter(isInUse);
+    const roots = seen?.roots ?? this.leaseAll(caller, viewpoint);
+    const pending = roots.flatMap((root) => root.freshen(now, force) ?? []);
+    const until = roots.reduce((soonest, root) => Math.min(soonest, root.calmUntil), Number.POSITIVE_INFINITY);
+    const calm = pending.length > 0 ? undefined : { stirs: this.stirs, until, inUse: roots.filter(isInUse) };
+    this.rootsSeen.set(viewpoint, { roots, calm });
+    return calm?.inUse ?? Promise.all(pending).then(() => roots.filter(isInUse));
   }
 
   roots(): AmbientRoot[] {
@@ -60,9 +69,7 @@ export class Ambient extends EventEmitter<{ changed: [seenBy: ReadonlySet<Caller
       const dirs = projectSkillFolders(folder, checkout).filter((dir) => !userFolders.includes(dir));
       roots.push(...dirs.map((dir) => this.lease(caller, dir, checkout)));
     }
-    const distinct = [...new Set(roots)];
-    this.rootsSeen.set(viewpoint, distinct);
-    return distinct;
+    return [...new Set(roots)];
   }
 
   private lease(caller: Caller, dir: string, checkout?: string): AmbientRoot {
@@ -73,6 +80,7 @@ export class Ambient extends EventEmitter<{ changed: [seenBy: ReadonlySet<Caller
       const callers = new Set<Caller>();
       const host: RootHost = {
         changed: () => this.emit('changed', callers),
+        stirred: () => void this.stirs++,
         failed: (error) => this.log.warn({ err: error, dir }, 'could not read a skill folder'),
         isOwnCopy: (skillDir) => this.isOwnCopy(skillDir),
       };

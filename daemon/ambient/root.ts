@@ -20,6 +20,8 @@ const MAX_WATCHED_SKILLS = 1000;
 
 export interface RootHost {
   changed(): void;
+  /** What `freshen` says, or what the root holds, may now be different. */
+  stirred(): void;
   failed(error: unknown): void;
   /** Whether the folder is an unchanged copy of a stored skill, and so is no skill of its own. */
   isOwnCopy(dir: string): boolean | Promise<boolean>;
@@ -72,6 +74,11 @@ export class AmbientRoot {
     return due ? this.sweep() : small ? this.sweeping : undefined;
   }
 
+  /** Unless the host is told otherwise, `freshen` has nothing to do before this time once it has had nothing to do. */
+  get calmUntil(): number {
+    return this.lookedAt + LOOK_MS;
+  }
+
   /** Whether the record is still what its folder says. */
   vouchesFor(record: SkillRecord): boolean | undefined {
     const skill = this.skills.get(record.fields.dir ?? '');
@@ -96,6 +103,7 @@ export class AmbientRoot {
 
   /** Settles after a sweep that began no earlier than this call. */
   sweep(): Promise<void> {
+    this.host.stirred();
     clearTimeout(this.hinted);
     this.hinted = undefined;
     if (this.sweeping) {
@@ -109,6 +117,7 @@ export class AmbientRoot {
       .catch(this.host.failed)
       .finally(() => {
         this.sweeping = undefined;
+        this.host.stirred();
       });
     return this.sweeping;
   }
@@ -177,6 +186,7 @@ export class AmbientRoot {
     if (identity === undefined) return;
     const onHint = (): void => {
       this.hinted ??= setTimeout(() => void this.sweep(), SETTLE_MS).unref();
+      this.host.stirred();
     };
     const onTrust = (trusted: boolean): void => {
       this.trusted = trusted;

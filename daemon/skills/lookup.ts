@@ -23,12 +23,13 @@ export interface Address {
 
 /** Reads `name`, `group/name`, `group/name/subskill`, `name/subskill` or a record's id. Titles pass for ids. */
 export function parseAddress(view: SkillView, text: string): Address {
-  if (isRecordId('skill', text)) {
+  const plain = PLAIN_REF.exec(text);
+  if (!plain && isRecordId('skill', text)) {
     const record = view.library.skills.byId(text) ?? ambientById(view, text);
     if (!record || !view.rank(record)) throw notFound(text);
     return { groupId: record.group, skillId: record.name, recordId: text };
   }
-  const [first = '', second, subskillId] = PLAIN_REF.exec(text)?.slice(1) ?? idsIn(text);
+  const [first = '', second, subskillId] = plain ? [plain[1], plain[2]] : idsIn(text);
   if (second === undefined) return { skillId: first };
   const isSubskill = subskillId === undefined && !view.group(first) && view.records(first).length > 0;
   return isSubskill ? { skillId: first, subskillId: second } : { groupId: first, skillId: second, subskillId };

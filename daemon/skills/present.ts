@@ -41,8 +41,11 @@ export function treeNode(view: SkillView, seen: SeenSkill, subskill?: Subskill):
 
 export function applicability({ record, places }: SeenSkill): Applicability {
   const isGlobal = record.workspace === GLOBAL && record.fields.global;
-  const matched = isGlobal ? places.filter((place) => place.associated.has(refOf(record))) : places;
-  return { scope: isGlobal ? 'global' : 'folder', matchedFolders: matched.flatMap((place) => place.folder ?? []) };
+  const matchedFolders: string[] = [];
+  for (const { folder, associated } of places) {
+    if (folder && (!isGlobal || (associated.size > 0 && associated.has(refOf(record))))) matchedFolders.push(folder);
+  }
+  return { scope: isGlobal ? 'global' : 'folder', matchedFolders };
 }
 
 export async function describeResources(files: SkillFile[]): Promise<Resource[]> {
