@@ -57,9 +57,7 @@ function readCache(file: string): Buffer | undefined {
 }
 
 function homeInArguments(): string {
-  const args = process.argv.flatMap((arg) =>
-    arg.startsWith('--home=') ? ['--home', arg.slice('--home='.length)] : arg,
-  );
-  const at = args.indexOf('--home');
-  return resolveHome(at < 0 ? undefined : args[at + 1]);
+  const { argv } = process;
+  const at = argv.findIndex((arg) => arg === '--home' || arg.startsWith('--home='));
+  return resolveHome(argv[at] === '--home' ? argv[at + 1] : argv[at]?.slice('--home='.length));
 }

@@ -1,5 +1,4 @@
-import { existsSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { BUILD, isNewer } from './build.ts';
 import { freeBytes } from './disk.ts';
 import { errnoOf, SkillgestureError } from './errors.ts';
@@ -20,7 +19,7 @@ const INHERITED_VARIABLES = ['HOME', 'USER', 'LOGNAME', 'PATH', 'LANG', 'LC_ALL'
 
 /** The three executables sit side by side, whatever links to them. */
 export function ownInstall(): Install {
-  const script = join(dirname(realpathSync.native(process.argv[1] ?? '.')), 'skillgestured.js');
+  const script = `${require.main?.path}/skillgestured.js`;
   return { ...BUILD, node: process.execPath, script };
 }
 

@@ -7,7 +7,7 @@ import { readingInto } from '../protocol/socket.ts';
 export function openInput(onChunk: (chunk: Buffer) => void): Readable {
   const options = { fd: 0, readable: true, writable: false, onread: readingInto(onChunk) };
   try {
-    return new Socket(options).resume();
+    return new Socket(options);
   } catch {
     return process.stdin.on('data', onChunk);
   }

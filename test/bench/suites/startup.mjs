@@ -43,11 +43,12 @@ export async function startup({ library, rounds, record }) {
   if (small) record(coldName, cold.product, 'ms', { against: ['100 skills', cold.small], atMost: linear(1.2, size) });
 
   await home.cli(['start']);
-  const warm = await medians(rounds(24), {
+  const warm = await medians(rounds(60), {
     bare: runBare,
     ...Object.fromEntries(
       Object.values(ERAS).map((era) => [era, () => firstResult(() => home.agent({ era }), library.pick())]),
     ),
+    pipe: () => firstResult(() => startPipe(home), library.pick()),
     status: () => status(home),
   });
   const against = ['bare', warm.bare];
@@ -56,11 +57,7 @@ export async function startup({ library, rounds, record }) {
   }
   record('CLI status', warm.status, 'ms', { against, atMost: linear(2, size) });
 
-  const least = await medians(rounds(24), {
-    bare: runBare,
-    pipe: () => firstResult(() => startPipe(home), library.pick()),
-  });
-  record('Start to first result, with the pipe for a shim', least.pipe, 'ms', { against: ['bare', least.bare] });
+  record('Start to first result, with the pipe for a shim', warm.pipe, 'ms', { against });
 
   const { product, stock } = await medians(3, {
     product: () => firstResult(() => home.agent(), library.pick()),
