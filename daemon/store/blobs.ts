@@ -1,13 +1,16 @@
-import type { Database } from 'lmdb';
+import type { Database, GetOptions } from 'lmdb';
 import { SkillgestureError } from '../../protocol/errors.ts';
 import { hashBytes } from '../folders/files.ts';
 import type { Store } from './store.ts';
+
+/** lmdb's types leave out the options, which it takes as `get` does. */
+type FastTable = { getBinaryFast(key: string, options?: GetOptions): Buffer | undefined };
 
 /** Immutable bytes, stored once under their SHA-256. */
 export class Blobs {
   private readonly table: Database<Buffer, string>;
 
-  constructor(store: Store) {
+  constructor(private readonly store: Store) {
     this.table = store.binaryTable('blobs');
   }
 
@@ -27,7 +30,7 @@ export class Blobs {
 
   /** For a caller with a checksum of its own. The bytes last only until the next read of the store. */
   borrowUnchecked(hash: string): Buffer | undefined {
-    const shared = this.table.getBinaryFast(hash);
+    const shared = (this.table as FastTable).getBinaryFast(hash, this.store.lasting);
     return shared?.subarray(0, shared.length);
   }
 }

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { constants } from 'node:os';
-import type { Database, Key, RootDatabase } from 'lmdb';
+import type { Database, Key, RootDatabase, Transaction } from 'lmdb';
 import { diskFull, freeBytes } from '../../protocol/disk.ts';
 import { SkillgestureError } from '../../protocol/errors.ts';
 import { homePath } from '../../protocol/home.ts';
@@ -19,6 +19,7 @@ export class Store {
   /** Rises after every commit, and when ambient folders change. What was computed at another value is stale. */
   generation = 0;
   private readonly meta: CachedTable<number>;
+  private held?: { transaction: Transaction };
   private onCommit: (() => void)[] | undefined;
 
   private constructor(
@@ -75,6 +76,8 @@ export class Store {
       });
     } catch (error) {
       throw explainFailure(this.home, error);
+    } finally {
+      this.release();
     }
     if (!this.isInPlace()) {
       const message = `${homePath(this.home, 'store')} was deleted or replaced while the daemon ran, so nothing was stored. Try again.`;
@@ -89,6 +92,16 @@ export class Store {
   afterCommit(callback: () => void): void {
     if (!this.onCommit) throw new Error('The store was changed outside Store.write');
     this.onCommit.push(callback);
+  }
+
+  /**
+   * Options for a lookup, which keep one read transaction until the next write settles. Nobody else writes, so it is
+   * never stale. lmdb would end its own by a timer every millisecond, at a twentieth of a read's time.
+   */
+  get lasting(): { transaction: Transaction } | undefined {
+    if (this.isWriting) return undefined;
+    this.held ??= { transaction: this.root.useReadTransaction() };
+    return this.held;
   }
 
   /** Whether the running code is inside `write`. */
@@ -107,11 +120,19 @@ export class Store {
   }
 
   close(): Promise<void> {
+    this.release();
     return this.root.close();
+  }
+
+  private release(): void {
+    this.held?.transaction.done();
+    this.held = undefined;
   }
 
   /** Making a table is a write, so it can fail as one does. */
   private openTable<Value, TableKey extends Key>(name: string, encoding: 'json' | 'binary'): Database<Value, TableKey> {
+    // A transaction knows only the tables that were open when it began.
+    this.release();
     try {
       return this.root.openDB<Value, TableKey>({ name, encoding });
     } catch (error) {

@@ -33,3 +33,16 @@ test('a stored skill is read whole and unchanged, in pages that fit, whatever it
   }
   expect(pageCounts).toMatchObject({ 'long-and-plain': 1, 'long-in-bytes': 1, 'long-when-escaped': 2, controls: 2 });
 });
+
+test('an acknowledged edit shows at once, though reads ran while it was being stored', async () => {
+  const box = sandbox();
+  await box.cli(['skills', 'push', box.folder('note', { 'SKILL.md': skillText('note') })]);
+  const agent = await box.agent();
+  const read = async () => (await agent.ok('skill_read', { ref: 'note' })).markdown;
+  expect(await read()).toBe(skillText('note'));
+  for (let edit = 0; edit < 30; edit++) {
+    const markdown = skillText('note', 'Notes.', `Edit ${edit}.`);
+    await Promise.all([read(), agent.manage('skill.upsert', { groupId: 'default', id: 'note', markdown }), read()]);
+    expect(await read()).toBe(markdown);
+  }
+});
