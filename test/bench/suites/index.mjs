@@ -1,6 +1,7 @@
 import { commands } from './commands.mjs';
 import { embeddings } from './embeddings.mjs';
 import { http } from './http.mjs';
+import { kinds } from './kinds.mjs';
 import { legacy } from './legacy.mjs';
 import { memory } from './memory.mjs';
 import { quality } from './quality.mjs';
@@ -28,6 +29,7 @@ const itsOwn = () => [undefined];
 export const SUITES = {
   startup: { run: startup, libraries: generated, about: 'start to first result, warm and cold' },
   reads: { run: reads, libraries: every, about: 'reads and first pages in both MCP eras; context bytes' },
+  kinds: { run: kinds, libraries: largest, about: 'reads of ambient skills, and of skills with files' },
   writes: { run: writes, libraries: generated, about: 'durable writes' },
   memory: { run: memory, libraries: every, about: 'memory of a shim, and of 8 agents with the daemon' },
   workspaces: { run: workspaces, libraries: largest, about: 'many workspaces, reads after a write, ambient edits' },
