@@ -41,6 +41,7 @@ export function resolveHome(flag?: string): string {
   return chosen ? resolveTyped(chosen) : defaultHome();
 }
 
+/** `home` is already resolved. */
 export function homePath(home: string, name: keyof typeof HOME_FILES): string {
-  return join(home, HOME_FILES[name]);
+  return `${home}/${HOME_FILES[name]}`;
 }

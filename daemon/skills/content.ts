@@ -16,8 +16,10 @@ export interface SkillContent {
   read(file: SkillFile): Buffer;
 }
 
+type Described = Pick<SkillFile, 'hash' | 'encoding'>;
+
 /** By stamp, so that reading an ambient skill does not hash its unchanged files again. */
-const describedOnDisk = new LRUCache<string, Pick<SkillFile, 'hash' | 'encoding'>>({ max: 10_000 });
+const describedOnDisk = new LRUCache<string, Described>({ max: 10_000 });
 
 export function storedContent({ skills, blobs }: Library, record: SkillRecord): SkillContent {
   return { files: skills.filesOf(record.fields), read: (file) => blobs.get(file.hash) };
@@ -31,10 +33,9 @@ export async function contentOf(view: SkillView, record: SkillRecord): Promise<S
   const files: SkillFile[] = [];
   for (const { path, realPath, size, executable, stamp } of listed) {
     const key = `${realPath}\0${stamp}`;
-    const described = describedOnDisk.get(key) ?? (await describe(path, realPath));
+    const described = describedOnDisk.get(key) ?? (await describe(key, path, realPath));
     if (!described) continue;
     const { hash, encoding } = described;
-    describedOnDisk.set(key, { hash, encoding });
     files.push({ path, hash, size, executable, encoding });
   }
   const realPaths = new Map(listed.map(({ path, realPath }) => [path, realPath]));
@@ -42,9 +43,11 @@ export async function contentOf(view: SkillView, record: SkillRecord): Promise<S
 }
 
 /** Nothing for a file that has gone since it was listed, as an editor's temporary one does. */
-async function describe(path: string, realPath: string): Promise<LoadedFile | undefined> {
+async function describe(key: string, path: string, realPath: string): Promise<Described | undefined> {
   try {
-    return loadedFile(path, await readFile(realPath), false);
+    const { hash, encoding } = loadedFile(path, await readFile(realPath), false);
+    describedOnDisk.set(key, { hash, encoding });
+    return { hash, encoding };
   } catch (error) {
     if (errnoOf(error) === 'ENOENT') return undefined;
     throw error;

@@ -1,9 +1,10 @@
-import { existsSync, statSync, utimesSync } from 'node:fs';
+import { existsSync, utimesSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { errnoOf } from '../../protocol/errors.ts';
 import { homePath } from '../../protocol/home.ts';
 import { hashFiles } from '../folders/files.ts';
+import type { Soon } from '../soon.ts';
 import type { SkillContent } from './content.ts';
 import type { SkillRecord } from './table.ts';
 
@@ -11,40 +12,40 @@ const MARK_USE_EVERY_MS = 60_000;
 const TRIM_EVERY_BYTES = 64 * 1024 * 1024;
 
 const underWay = new Map<string, Promise<void>>();
+const markedLately = new Set<string>();
 let writtenSinceTrim = 0;
 
 /**
  * A read-only copy of a stored skill from which its scripts can run. It is written once for each content hash.
  * On a full disk there is none, and the skill can be read all the same.
  */
-export async function extractSkill(
-  home: string,
-  record: SkillRecord,
-  content: SkillContent,
-): Promise<string | undefined> {
-  const folder = join(
-    homePath(home, 'extracted'),
-    (record.fields.contentHash ?? hashFiles(content.files)).slice(0, 24),
-  );
-  if (existsSync(join(folder, record.fields.entry))) markUsed(folder);
-  else {
-    const writing = underWay.get(folder) ?? writeWhole(folder, content).finally(() => underWay.delete(folder));
-    underWay.set(folder, writing);
-    try {
-      await writing;
-    } catch (error) {
-      if (errnoOf(error) === 'ENOSPC') return undefined;
-      throw error;
-    }
-    trimIfGrown(home, content);
+export function extractSkill(home: string, record: SkillRecord, content: SkillContent): Soon<string | undefined> {
+  const name = (record.fields.contentHash ?? hashFiles(content.files)).slice(0, 24);
+  const folder = `${homePath(home, 'extracted')}/${name}`;
+  if (!existsSync(`${folder}/${record.fields.entry}`)) return extractOnce(home, folder, content);
+  markUsed(folder);
+  return folder;
+}
+
+async function extractOnce(home: string, folder: string, content: SkillContent): Promise<string | undefined> {
+  const writing = underWay.get(folder) ?? writeWhole(folder, content).finally(() => underWay.delete(folder));
+  underWay.set(folder, writing);
+  try {
+    await writing;
+  } catch (error) {
+    if (errnoOf(error) === 'ENOSPC') return undefined;
+    throw error;
   }
+  trimIfGrown(home, content);
   return folder;
 }
 
 /** The cache drops first the folders with the oldest modification time. */
 function markUsed(folder: string): void {
-  const now = new Date();
-  if (now.getTime() - statSync(folder).mtimeMs > MARK_USE_EVERY_MS) utimesSync(folder, now, now);
+  if (markedLately.has(folder)) return;
+  if (markedLately.size === 0) setTimeout(() => markedLately.clear(), MARK_USE_EVERY_MS).unref();
+  markedLately.add(folder);
+  utimesSync(folder, new Date(), new Date());
 }
 
 function trimIfGrown(home: string, { files }: SkillContent): void {

@@ -20,6 +20,7 @@ export function ownedBy(
 ): (path: string) => boolean {
   const own = subskill && folderOf(subskill);
   if (own) return (path) => path.startsWith(own);
+  if (fields.subskills.length === 0) return () => true;
   const folders = new Set(fields.subskills.map(folderOf));
   return (path) => !folders.has(subskillFolderOf(path) ?? '');
 }
@@ -43,8 +44,7 @@ export function resourcesOf(fields: SkillFields, files: SkillFile[], subskill?: 
   if (files.length === 1) return [];
   const { entry } = subskill ?? fields;
   const owns = ownedBy(fields, subskill);
+  const own = files.filter(({ path }) => path !== entry && owns(path));
   const start = folderOf({ entry }).length;
-  return files
-    .filter(({ path }) => path !== entry && owns(path))
-    .map((file) => ({ ...file, path: file.path.slice(start) }));
+  return start === 0 ? own : own.map((file) => ({ ...file, path: file.path.slice(start) }));
 }

@@ -2,6 +2,7 @@ import type { Applicability, Resource, SkillEntry, SkillTier, TreeNode } from '.
 import type { SkillFile } from '../folders/types.ts';
 import { shorten } from '../paging.ts';
 import { refOf, type Tier } from '../registry/precedence.ts';
+import type { Soon } from '../soon.ts';
 import { GLOBAL } from '../store/records.ts';
 import type { Subskill } from './table.ts';
 import type { SeenSkill, SkillView } from './view.ts';
@@ -48,8 +49,16 @@ export function applicability({ record, places }: SeenSkill): Applicability {
   return { scope: isGlobal ? 'global' : 'folder', matchedFolders };
 }
 
-export async function describeResources(files: SkillFile[]): Promise<Resource[]> {
-  const mime = files.some((file) => !file.mimeType) ? (await import('mime')).default : undefined;
+/** Its table takes milliseconds to load, and most starts need none. */
+let mime: typeof import('mime').default | undefined;
+
+export function describeResources(files: SkillFile[]): Soon<Resource[]> {
+  if (!mime && files.some((file) => !file.mimeType)) {
+    return import('mime').then((loaded) => {
+      mime = loaded.default;
+      return describeResources(files);
+    });
+  }
   return files.map(({ path, mimeType, encoding, size, executable }) => {
     const guess = mime?.getType(path);
     // Extensions mislead for source code: `.ts` is registered as video.

@@ -89,20 +89,22 @@ async function addResource(
   return Object.assign(result, { nextOffset, resource: file });
 }
 
-async function addFilesAndMarkdown(
+function addFilesAndMarkdown(
   result: SkillRead,
   view: SkillView,
   node: OpenNode,
   args: Args<'skill.read'>,
-): Promise<SkillRead> {
+): Soon<SkillRead> {
   const { seen, subskill, content } = node;
   const from = args.resourceOffset ?? 0;
-  const resources = await describeResources(resourcesOf(seen.record.fields, content.files, subskill).slice(from));
-  const { page, next } = takePage(resources, (resource) => resource, roomFor(view.caller, result) / 3);
-  result.resources = page;
-  result.nextResourceOffset = next && from + page.length;
-  result.subskills = subskill ? undefined : activeSubskills(view, seen);
-  return addMarkdown(result, view, node, args);
+  const files = resourcesOf(seen.record.fields, content.files, subskill).slice(from);
+  return withValue(describeResources(files), (resources) => {
+    const { page, next } = takePage(resources, (resource) => resource, roomFor(view.caller, result) / 3);
+    result.resources = page;
+    result.nextResourceOffset = next && from + page.length;
+    result.subskills = subskill ? undefined : activeSubskills(view, seen);
+    return addMarkdown(result, view, node, args);
+  });
 }
 
 function addMarkdown(result: SkillRead, view: SkillView, node: OpenNode, asked: Page): SkillRead {
@@ -174,13 +176,18 @@ function addressOfRecordOrName(view: SkillView, args: { skill_id?: string; name?
 function openNode(view: SkillView, address: Address, evenIfOff = false): Soon<OpenNode> {
   const seen = address.subskillId ? undefined : requireReadable(view, address, evenIfOff);
   if (seen && !seen.record.fields.dir) return { seen, content: storedContent(view.library, seen.record) };
-  return openCheckedNode(view, address, evenIfOff);
+  return openCheckedNode(view, address, evenIfOff, seen);
 }
 
-async function openCheckedNode(view: SkillView, address: Address, evenIfOff: boolean): Promise<OpenNode> {
+async function openCheckedNode(
+  view: SkillView,
+  address: Address,
+  evenIfOff: boolean,
+  found?: SeenSkill,
+): Promise<OpenNode> {
   // The subskill may be newer than the record of its ambient skill.
   if (address.subskillId) await view.current(() => findSeen(view, address));
-  const seen = await view.current(() => requireReadable(view, address, evenIfOff));
+  const seen = await view.current(() => requireReadable(view, address, evenIfOff), found);
   const subskill = address.subskillId ? requireSubskill(seen.record, address.subskillId) : undefined;
   try {
     return { seen, subskill, content: await contentOf(view, seen.record) };

@@ -134,8 +134,10 @@ export class SkillView {
   }
 
   /** Runs a lookup, and runs it again if the disk has changed under the ambient skill that it found. */
-  async current<Found extends { record: SkillRecord } | undefined>(lookUp: () => Found): Promise<Found> {
-    const found = lookUp();
+  async current<Found extends { record: SkillRecord } | undefined>(
+    lookUp: () => Found,
+    found = lookUp(),
+  ): Promise<Found> {
     const root = found && this.rootOf(found.record);
     if (!found || !root || root.vouchesFor(found.record)) return found;
     await root.reread(found.record);

@@ -23,6 +23,18 @@ export async function startRelay() {
   };
 }
 
+/** Gives a function that fetches a skill's text from its folder, through a relay that only looks and reads. */
+export async function startLooks() {
+  const socket = join(suiteFolder('looks'), 'socket');
+  await launch('looks.mjs', socket).request('listen');
+  const front = launch('relay-front.mjs', socket);
+  return async (folder, skill) => {
+    const reply = await front.request('read', { folder });
+    assert(JSON.parse(reply.result.text).markdown.includes(skill.probe));
+    return reply;
+  };
+}
+
 /** Gives the address of a bare server that answers `/N` with N bytes. */
 export async function startBareHttp() {
   return `http://127.0.0.1:${(await launch('http.mjs').request('listen')).result}`;

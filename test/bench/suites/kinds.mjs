@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { startRelay } from '../baselines/index.mjs';
+import { startLooks, startRelay } from '../baselines/index.mjs';
 import { generatedSkill } from '../support/generated.mjs';
 import { writeSkill } from '../support/library.mjs';
 import { BURST, besideSameBytes, medians } from '../support/measure.mjs';
@@ -21,6 +21,7 @@ const KINDS = [
 export async function kinds({ library, rounds, record }) {
   const home = await library.home();
   const relay = await startRelay();
+  const looks = await startLooks();
   for (const [index, { title, files, isStored }] of KINDS.entries()) {
     const cwd = suiteFolder('project');
     const folder = join(cwd, isStored ? 'skills' : '.claude/skills');
@@ -40,8 +41,11 @@ export async function kinds({ library, rounds, record }) {
       assert(reply.data.path, 'The skill has no folder to run from');
       return reply;
     }
-    const ms = await medians(rounds(4000), besideSameBytes(relay, read), BURST);
-    record(`Read ${title}`, ms.product, 'ms', { against: ['relay', ms.baseline], atMost: flat(2, library.size) });
+    const least = (round) => looks(join(folder, skills[round % SKILLS].name), skills[round % SKILLS]);
+    const ms = await medians(rounds(4000), { ...besideSameBytes(relay, read), ...(!isStored && { least }) }, BURST);
+    const against = ['relay', ms.baseline];
+    record(`Read ${title}`, ms.product, 'ms', { against, atMost: flat(2, library.size) });
+    if (!isStored) record(`Read ${title}, with looks for a daemon`, ms.least, 'ms', { against });
     await agent.close();
   }
 }
