@@ -34,6 +34,7 @@ export async function kinds({ library, rounds, record }) {
       }
     }
     if (isStored) await home.cli(['skills', 'push', folder], { cwd });
+    await home.settle();
     const agent = await home.agent({ cwd });
     async function read(round) {
       const reply = await agent.read(skills[round % SKILLS]);
