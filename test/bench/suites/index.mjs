@@ -10,6 +10,7 @@ import { rulesync } from './rulesync.mjs';
 import { search } from './search.mjs';
 import { shapes } from './shapes.mjs';
 import { soak } from './soak.mjs';
+import { stalls } from './stalls.mjs';
 import { startup } from './startup.mjs';
 import { sync } from './sync.mjs';
 import { tools } from './tools.mjs';
@@ -39,6 +40,7 @@ export const SUITES = {
   sync: { run: sync, libraries: generated, about: 'push, materialize, an idle sync, and reads meanwhile' },
   legacy: { run: legacy, libraries: generated, about: 'importing a home of the original, and reads meanwhile' },
   http: { run: http, libraries: generated, about: 'REST and /mcp with 1 and 64 clients; every route' },
+  stalls: { run: stalls, libraries: generated, about: 'reads during whole-library routes and very large skills' },
   tools: { run: tools, libraries: generated, about: 'every tool and action, through the shim and /mcp' },
   commands: { run: commands, libraries: generated, about: 'every other operation through the CLI' },
   shapes: { run: shapes, libraries: itsOwn, about: 'growth with files, bytes, versions, sessions and more' },
