@@ -7,6 +7,7 @@ import { type Caller, requireLocal } from '../caller.ts';
 import type { Library } from '../library.ts';
 import type { Call } from '../operations.ts';
 import { Queue } from '../queue.ts';
+import { SkillCounts } from '../skills/count.ts';
 import { ANYONE, GLOBAL } from '../store/records.ts';
 import { hostnameOf, isLoopback, parseListen, parseServerUrl } from './addresses.ts';
 import type { HttpServer } from './http/server.ts';
@@ -17,12 +18,15 @@ export class Hosting {
   private server: HttpServer | undefined;
   private failure: string | undefined;
   private readonly changes = new Queue();
+  private readonly counts: SkillCounts;
 
   constructor(
     private readonly library: Library,
     private readonly call: Call,
     private readonly table: TeamTable,
-  ) {}
+  ) {
+    this.counts = new SkillCounts(library);
+  }
 
   enable(caller: Caller, args: Args<'http.enable'>): Promise<Result<'http.enable'>> {
     const wanted = settingsOf(caller, args);
@@ -89,7 +93,8 @@ export class Hosting {
 
   private async open(settings: HttpSettings): Promise<HttpServer> {
     const { listen } = await import('./http/server.ts');
-    this.server = await listen({ library: this.library, call: this.call, table: this.table }, settings);
+    const { library, call, table, counts } = this;
+    this.server = await listen({ library, call, table, counts }, settings);
     return this.server;
   }
 

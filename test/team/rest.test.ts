@@ -198,6 +198,46 @@ test('total_count is that of the whole list after shadowing, for each user, on e
   expect([await total(alice, 'include_shadowed=true'), await total(alice, 'name=none')]).toEqual([603, 0]);
 });
 
+test('total_count stays the length of the list through every kind of change', async () => {
+  const { server, alice } = await withSkill();
+  const [root, other] = await Promise.all([
+    server.member('root', 'admin'),
+    server.member('olga', 'admin', ['ws-other']),
+  ]);
+  function push(prefix, length, ...where) {
+    const files = Array.from({ length }, (_, at) => [`${prefix}${at}/SKILL.md`, skillText(`${prefix}${at}`)]);
+    return server.cli(['skills', 'push', server.folder(prefix, Object.fromEntries(files)), ...where]);
+  }
+  async function lengthOf(query, offset = 0) {
+    const { skills, next_offset } = (await alice.get(`/v1/skills?limit=500&offset=${offset}&${query}`)).json;
+    return next_offset === null ? offset + skills.length : lengthOf(query, next_offset);
+  }
+  const create = (who, name, more) => who.post('/v1/skills', { ...DEPLOY, name, ...more });
+  const each = (length, change) => Promise.all(Array.from({ length }, (_, at) => change(`s${at}`)));
+  const changes = [
+    ['a push', () => push('s', 100, '--workspace', 'ws-platform'), 101],
+    ['names at both ends', () => Promise.all([create(alice, 'a'), create(alice, 'zz')]), 103],
+    ['a global twin', () => create(root, 's50', { scope: 'global' }), 103],
+    ['a switch', () => alice.put('/v1/skills/s70', { enabled: false }), 102],
+    ['deleting, which uncovers the twin', () => each(60, (name) => alice.remove(`/v1/skills/${name}`)), 43],
+    ['a restore', () => alice.post('/v1/skills/s7/restore', {}), 44],
+    ['another group', () => push('g', 70, '--scope', 'global', '--group', 'extra'), 114],
+    ['its switch', () => root.post('/v1/call/node.setEnabled', { ref: { groupId: 'extra' }, enabled: false }), 44],
+    ['a skill elsewhere', () => create(other, 'lent'), 44],
+    ['a share', () => other.post('/v1/call/workspace.share', { with: 'ws-platform' }), 45],
+    ['more changes than are remembered', () => push('m', 2100, '--workspace', 'ws-platform'), 2145],
+  ];
+  for (const [what, change, expected] of changes) {
+    await Promise.all([change(), alice.get('/v1/skills')]);
+    expect((await alice.get('/v1/skills')).json.total_count, what).toBe(expected);
+    for (const query of ['enabled=false', 'include_shadowed=true', 'include_global=false', 'name=s50']) {
+      expect((await alice.get(`/v1/skills?${query}`)).json.total_count, `${what}: ${query}`).toBe(
+        await lengthOf(query),
+      );
+    }
+  }
+});
+
 test('a pushed skill is itself changed by its id, and overridden by its name', async () => {
   const server = await teamServer();
   const alice = await server.member('alice');

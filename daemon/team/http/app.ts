@@ -4,7 +4,6 @@ import { SkillgestureError } from '../../../protocol/errors.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { requireRole } from '../../caller.ts';
 import { readBody } from '../body.ts';
-import { Counts } from './counts.ts';
 import type { Gate } from './gate.ts';
 import { inputOf } from './input.ts';
 import { McpEndpoint } from './mcp.ts';
@@ -20,7 +19,6 @@ const VERBS: Route['verb'][] = ['GET', 'POST', 'PUT', 'DELETE'];
 export function createApp(gate: Gate): Hono<Env> {
   const app = new Hono<Env>({ strict: false });
   const mcp = new McpEndpoint(gate);
-  const counts = new Counts(gate.services.library.store);
 
   app.get('/health', ({ env }) => {
     gate.hosts.check(env.incoming.headers);
@@ -28,7 +26,7 @@ export function createApp(gate: Gate): Hono<Env> {
   });
   for (const route of ROUTES) {
     const pattern = route.path.replace('{id}', ':id').replace('{path}', ':path{.+}');
-    app.on(route.verb, pattern, (context) => serve(gate, counts, route, context));
+    app.on(route.verb, pattern, (context) => serve(gate, route, context));
   }
   app.all('/mcp', async ({ req, env: { incoming } }) => {
     const holder = await gate.admit(incoming);
@@ -50,12 +48,7 @@ export function createApp(gate: Gate): Hono<Env> {
   return app;
 }
 
-async function serve(
-  gate: Gate,
-  counts: Counts,
-  route: Route,
-  { req, env: { incoming } }: Context<Env>,
-): Promise<Response> {
+async function serve(gate: Gate, route: Route, { req, env: { incoming } }: Context<Env>): Promise<Response> {
   const { headers } = incoming;
   const holder = await gate.admit(incoming);
   const via = route.via ?? 'rest';
@@ -75,6 +68,6 @@ async function serve(
     headers,
     workspace: caller.workspace,
     holder,
-    counted: (what, count) => counts.get(`${holder.token.id}\n${caller.workspace}\n${what}`, count),
+    countSkills: (filter) => gate.services.counts.of(caller, filter),
   });
 }

@@ -6,6 +6,7 @@ import type { Caller } from '../../caller.ts';
 import { hashBytes } from '../../folders/files.ts';
 import type { Library } from '../../library.ts';
 import type { Call } from '../../operations.ts';
+import type { SkillCounts } from '../../skills/count.ts';
 import { auditedCall } from '../audit.ts';
 import type { HttpSettings, StoredToken, TeamTable } from '../table.ts';
 import { stateOf, withRevocation } from '../tokens.ts';
@@ -17,6 +18,7 @@ export interface Services {
   library: Library;
   call: Call;
   table: TeamTable;
+  counts: SkillCounts;
 }
 
 /** A token that has been presented. Its callers are kept, because a viewpoint is remembered for each. */

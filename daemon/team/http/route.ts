@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import * as z from 'zod';
 import type { Role } from '../../../protocol/method.ts';
 import { METHODS, type MethodName, type Params, type Result } from '../../../protocol/methods.ts';
+import type { ListFilter } from '../../skills/list.ts';
 import type { Holder } from './gate.ts';
 import { json } from './replies.ts';
 import type { ResultName } from './results.ts';
@@ -21,8 +22,8 @@ export interface RouteRequest {
   headers: IncomingHttpHeaders;
   workspace: string | undefined;
   holder: Holder;
-  /** For a count that all the pages of one list share: asked again before any write, it is not worked out again. */
-  counted(what: string, count: () => Promise<number>): Promise<number>;
+  /** How many entries `skills.list` gives the token's user, over all its pages. */
+  countSkills(filter: ListFilter): Promise<number>;
 }
 
 export interface Route {

@@ -3,7 +3,6 @@ import { SkillgestureError } from '../../../../protocol/errors.ts';
 import type { SkillDetail } from '../../../../protocol/methods/skill-reads.ts';
 import { METHODS, type Result } from '../../../../protocol/methods.ts';
 import { count, skillScope } from '../../../../protocol/values.ts';
-import { pace } from '../../../folders/pace.ts';
 import { parseParams } from '../../../operations.ts';
 import { refOf } from '../../../registry/precedence.ts';
 import { onceByKey } from '../idempotency.ts';
@@ -17,7 +16,6 @@ const resolveInput = nameOrQuery.safeExtend({ scope_hint: skillScope.optional() 
 const switchInput = z.object({ enabled: z.boolean(), scope: skillScope, expectedVersion: count }).partial();
 /** Clients of MemoryLayer send the hashes of what they write. Here they follow from the files. */
 const NO_CONTENT = [...Object.keys(switchInput.shape), 'manifest_hash', 'bundle_hash'];
-const COUNTING_STEP = 500;
 
 async function detailOf({ call }: RouteRequest, name: string): Promise<SkillDetail> {
   return (await call('skills.get', { name, include_disabled: true })).skill;
@@ -41,22 +39,12 @@ async function resolveSkill(request: RouteRequest): Promise<Response> {
   return json({ skill: withEnabled(skill), candidates }, 200, { etag: etagOf(skill.id, skill.revision) });
 }
 
-async function listSkills({ call, counted, input }: RouteRequest): Promise<Response> {
+async function listSkills({ call, countSkills, input }: RouteRequest): Promise<Response> {
   // Clients of MemoryLayer send `include_addenda`. There are none to include.
   const { include_addenda: _, ...given } = input;
   const { limit, offset, ...filter } = parseParams(METHODS['skills.list'].params(), given);
   const page = await call('skills.list', { ...filter, limit, offset });
-  async function countOn(): Promise<number> {
-    let from = page.skills.length > 0 ? offset : 0;
-    let last = from === offset ? page : await call('skills.list', { ...filter, limit: COUNTING_STEP });
-    while (last.next_offset !== null) {
-      await pace();
-      from = last.next_offset;
-      last = await call('skills.list', { ...filter, limit: COUNTING_STEP, offset: from });
-    }
-    return from + last.skills.length;
-  }
-  const total_count = await counted(JSON.stringify(filter), countOn);
+  const total_count = await countSkills(filter);
   return json({ ...page, skills: page.skills.map(withEnabled), total_count });
 }
 
