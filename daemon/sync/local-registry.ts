@@ -42,11 +42,11 @@ export class LocalRegistry implements SkillRegistry {
     return [shelf, ...former.map((workspace) => ({ workspace, user: shelf.user }))];
   }
 
-  async list(shelf: Shelf, name?: string): Promise<RecordHead[]> {
+  async list(shelf: Shelf, name?: string, isWanted = (_: SkillRecord): boolean => true): Promise<RecordHead[]> {
     const { skills } = this.view.library;
     const heads: RecordHead[] = [];
     for (const records of name === undefined ? skills.byName(shelf) : [skills.named(shelf, name)]) {
-      for (const record of records) if (!record.deleted) heads.push(this.head(record));
+      for (const record of records) if (!record.deleted && isWanted(record)) heads.push(this.head(record));
       await pace();
     }
     return heads;

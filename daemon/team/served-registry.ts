@@ -33,10 +33,9 @@ export class ServedRegistry {
 
   async list({ shelf, name }: Args<'registry.list'>): Promise<Result<'registry.list'>> {
     this.requireReachable(shelf);
-    const heads = (await this.local.list(shelf, name)) as Stored<RecordHead>[];
     // `_global` also holds the skills that apply only in folders of this machine.
-    const applies = (head: RecordHead): boolean => Boolean(this.view.library.skills.at(head)?.fields.global);
-    return { heads: shelf.workspace === GLOBAL ? heads.filter(applies) : heads };
+    const applies = ({ fields }: SkillRecord): boolean => shelf.workspace !== GLOBAL || fields.global;
+    return { heads: (await this.local.list(shelf, name, applies)) as Stored<RecordHead>[] };
   }
 
   async find({ name, scope }: Args<'registry.find'>): Promise<Result<'registry.find'>> {
