@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { homePath } from '../../protocol/home.ts';
 import { sandbox, TEST_DATA, writeFiles } from '../support/sandbox.ts';
 
 const SESSION = '0b7c3a52-5d1e-4c7a-9f10-2e6d8b4a1c33';
@@ -156,6 +157,89 @@ test('a home too large for one transaction is imported whole, or not at all if i
   const last = await (await box.agent()).ok('skill_read', { ref: 'boat/skill-449' });
   expect(last.markdown).toBe('# skill-449\n');
   expect(last.catalogRevision).toBeGreaterThanOrEqual(5000);
+});
+
+/** Several transactions' worth each of skills and of sessions, with an association for each session's folder. */
+function crowdedFiles(count) {
+  const files = {};
+  const skills = [];
+  const folders = {};
+  for (let index = 0; index < count; index++) {
+    const id = `skill-${index}`;
+    const markdownPath = `skills/boat/${id}/versions/2/SKILL.md`;
+    skills.push(node(id, { global: index % 2 === 0, enabled: index % 3 > 0, version: 2, markdownPath }));
+    files[markdownPath] = `# ${id}\n`;
+    files[`skills/boat/${id}/versions/1/SKILL.md`] = '# Draft\n';
+    const sessionId = SESSION.slice(0, -4) + `${index}`.padStart(4, '0');
+    const times = { createdAt: '2026-01-01T00:00:00.000Z', updatedAt: '2026-02-01T00:00:00.000Z' };
+    const session = { sessionId, label: `crew-${index}`, version: 3, folders: [`/deck/${index}`], ...times };
+    files[`sessions/${sessionId}.json`] = JSON.stringify({ schemaVersion: 1, ...session });
+    folders[`/deck/${index}`] = [`boat/${id}`];
+  }
+  return {
+    ...files,
+    'catalog.json': JSON.stringify({ schemaVersion: 1, revision: 5000, groups: [node('boat', { skills })] }),
+    'associations.json': JSON.stringify({ schemaVersion: 1, revision: 700, folders }),
+  };
+}
+
+/** The store encodes its values as JSON, so this daemon dies inside the transaction that would store `text`. */
+async function startDaemonThatDiesAt(box, text) {
+  const script = `const { stringify } = JSON;
+    JSON.stringify = (...args) => {
+      const json = stringify(...args);
+      if (json?.includes(${JSON.stringify(text)})) process.kill(process.pid, 'SIGKILL');
+      return json;
+    };`;
+  const nodeArgs = ['--require', join(box.folder('preload', { 'die.cjs': script }), 'die.cjs')];
+  const daemon = box.start('skillgestured.js', ['--home', box.home], { nodeArgs });
+  await expect.poll(() => existsSync(homePath(box.home, 'socket')), { timeout: 10_000 }).toBe(true);
+  return daemon;
+}
+
+async function associationsOf(agent, cursor) {
+  const { associations, nextCursor } = await agent.manage('association.list', { cursor });
+  return nextCursor ? [...associations, ...(await associationsOf(agent, nextCursor))] : associations;
+}
+
+async function importedState(box) {
+  const agent = await box.agent();
+  const sessionId = `${SESSION.slice(0, -4)}0301`;
+  const { catalogRevision, associationsRevision } = await agent.ok('skill_tree', { sessionId });
+  const { skills } = await box.cli(['skills', 'list', '--show-disabled']);
+  const { history } = await box.cli(['skills', 'history', 'boat/skill-300']);
+  return {
+    catalogRevision,
+    associationsRevision,
+    skills: skills.map(({ ref, version, enabled }) => ({ ref, version, enabled })),
+    versions: history.map(({ version }) => version),
+    associated: (await agent.ok('skill_read', { sessionId, ref: 'boat/skill-301' })).markdown,
+    sessions: (await box.cli(['session', 'list'])).sessions,
+    associations: await associationsOf(agent),
+  };
+}
+
+test.each([
+  ['skills', '"name":"skill-300"', { skills: 199, sessions: 0 }],
+  ['sessions', '"label":"crew-300"', { skills: 450, sessions: 149 }],
+  ['associations', '"folder":"/deck/300"', { skills: 450, sessions: 349 }],
+])('a second run completes an import that crashed among the %s', async (_, text, stored) => {
+  const [box, undisturbed] = [sandbox(), sandbox()];
+  const old = box.folder('old', crowdedFiles(450));
+  const daemon = await startDaemonThatDiesAt(box, text);
+  expect((await box.run(['import-legacy', old, '--json'])).json.error.code).toBe('OUTCOME_UNKNOWN');
+  expect(await daemon.exited).toEqual([null, 'SIGKILL']);
+  await box.cli(['start']);
+  expect((await box.cli(['status'])).counts).toMatchObject(stored);
+
+  const second = await box.cli(['import-legacy', old]);
+  expect(second).toMatchObject({ skills: 450 - stored.skills, sessions: 450 - stored.sessions, associations: 450 });
+  expect(second.kept).toHaveLength(stored.skills);
+  await undisturbed.cli(['import-legacy', old]);
+  const state = await importedState(box);
+  expect(state).toEqual(await importedState(undisturbed));
+  expect(state).toMatchObject({ associationsRevision: 700, versions: [2, 1], associated: '# skill-301\n' });
+  expect([state.skills.length, state.sessions.length, state.associations.length]).toEqual([225, 450, 450]);
 });
 
 test.runIf(TEST_DATA)('a store that the original wrote carries over whole', async () => {
