@@ -1,12 +1,14 @@
 import { isUtf8 } from 'node:buffer';
-import { hash } from 'node:crypto';
+import { createHash, hash } from 'node:crypto';
 import { SkillgestureError } from '../../protocol/errors.ts';
 import { formatBytes, LIMITS } from '../../protocol/limits.ts';
+import { pace } from './pace.ts';
 import type { LoadedFile, SkillFile } from './types.ts';
 
 const MAX_SEGMENT_BYTES = 255;
 /** Leaves room for the skill's own folder within macOS's 1,024 bytes. */
 const MAX_PATH_BYTES = 768;
+const HASHED_AT_ONCE = 1024 * 1024;
 const ORDINARY_NAME = /^\w[\w.-]{0,200}$/;
 const ENTRY_PATH = /^(?:subskills\/[^/]+\/)?skill\.md$/i;
 
@@ -14,12 +16,23 @@ export function hashBytes(bytes: Uint8Array | string): string {
   return hash('sha256', bytes, 'hex');
 }
 
+/** `hashBytes` that lets other callers be served on the way. */
+export async function hashInTurns(bytes: Uint8Array): Promise<string> {
+  if (bytes.length <= HASHED_AT_ONCE) return hashBytes(bytes);
+  const digest = createHash('sha256');
+  for (let at = 0; at < bytes.length; at += HASHED_AT_ONCE) {
+    await pace();
+    digest.update(bytes.subarray(at, at + HASHED_AT_ONCE));
+  }
+  return digest.digest('hex');
+}
+
 export function encodingOf(bytes: Uint8Array): 'utf8' | 'base64' {
   return isUtf8(bytes) && !bytes.includes(0) ? 'utf8' : 'base64';
 }
 
-export function loadedFile(path: string, bytes: Buffer, executable: boolean): LoadedFile {
-  return { path, hash: hashBytes(bytes), size: bytes.length, executable, encoding: encodingOf(bytes), bytes };
+export function loadedFile(path: string, bytes: Buffer, executable: boolean, hash = hashBytes(bytes)): LoadedFile {
+  return { path, hash, size: bytes.length, executable, encoding: encodingOf(bytes), bytes };
 }
 
 /** By code unit, so that the order is the same in every locale. */

@@ -5,6 +5,7 @@ import { LIMITS } from '../../protocol/limits.ts';
 import { holdsPrivateKey, isGeneratedFolder, isJunkName, isSecretName } from './exclusions.ts';
 import { byPath, createLimitCheck, pathFault } from './files.ts';
 import { childPath, entryOf, isInside, type OpenFolder, openFolder } from './find.ts';
+import { pace } from './pace.ts';
 import { blame, warning } from './problems.ts';
 import { clockTickMs, fileStamp } from './stats.ts';
 import type { LinkPolicy } from './types.ts';
@@ -24,6 +25,10 @@ export interface Listing {
   folders: string[];
   warnings: Problem[];
 }
+
+export type Wanted = (path: string) => boolean;
+/** It yields where it can be paused. */
+type Walk<Outcome> = Generator<void, Outcome>;
 
 const SECRET = 'It may hold secrets, so it was left out.';
 
@@ -49,7 +54,21 @@ function follow(link: string, realDir: string, mayLeave: boolean): { target: str
 }
 
 /** Lists the files of a skill whose path, like that of each folder above it, passes `wanted`. */
-export function listFolder(skill: OpenFolder, policy: LinkPolicy, wanted?: (path: string) => boolean): Listing {
+export function listFolder(skill: OpenFolder, policy: LinkPolicy, wanted?: Wanted): Listing {
+  const walk = walkFolder(skill, policy, wanted);
+  for (let step = walk.next(); ; step = walk.next()) if (step.done) return step.value;
+}
+
+/** `listFolder` that lets other callers be served on the way. */
+export async function listFolderInTurns(skill: OpenFolder, policy: LinkPolicy, wanted?: Wanted): Promise<Listing> {
+  const walk = walkFolder(skill, policy, wanted);
+  for (let step = walk.next(); ; step = walk.next()) {
+    if (step.done) return step.value;
+    await pace();
+  }
+}
+
+function* walkFolder(skill: OpenFolder, policy: LinkPolicy, wanted: Wanted | undefined): Walk<Listing> {
   const listing: Listing = { files: [], folders: [], warnings: [] };
   const checkLimits = createLimitCheck();
   const entryName = entryOf(skill)?.name;
@@ -57,7 +76,7 @@ export function listFolder(skill: OpenFolder, policy: LinkPolicy, wanted?: (path
     throw new SkillgestureError('INVALID_FOLDER', 'It has no SKILL.md.', { file: skill.dir });
 
   /** Returns why the entry was left out, if that is worth a warning. */
-  function add(entry: Dirent, path: string, parents: string[]): string | undefined {
+  function* add(entry: Dirent, path: string, parents: string[]): Walk<string | undefined> {
     let realPath = childPath(parents.at(-1) ?? '', entry.name);
     const fault = pathFault(path);
     if (fault !== undefined) return `It was left out, because ${fault}.`;
@@ -75,7 +94,7 @@ export function listFolder(skill: OpenFolder, policy: LinkPolicy, wanted?: (path
       }
       const { entries } = openFolder(realPath, realPath);
       if (isGeneratedFolder(entries)) return undefined;
-      return isSecretName(entry.name) ? SECRET : addAll(entries, `${path}/`, [...parents, realPath]);
+      return isSecretName(entry.name) ? SECRET : yield* addAll(entries, `${path}/`, [...parents, realPath]);
     }
     if (!stats.isFile()) return 'It is not a regular file, so it was left out.';
     if (isSecretName(entry.name) || holdsPrivateKey(basename(realPath), realPath, stats.size)) return SECRET;
@@ -85,13 +104,14 @@ export function listFolder(skill: OpenFolder, policy: LinkPolicy, wanted?: (path
     return undefined;
   }
 
-  function addAll(entries: Dirent[], prefix: string, parents: string[]): undefined {
+  function* addAll(entries: Dirent[], prefix: string, parents: string[]): Walk<undefined> {
     for (const entry of entries) {
       const path = prefix + entry.name;
       if (isJunkName(entry.name) || (wanted && !wanted(path))) continue;
+      if (path !== entryName) yield;
       let refusal: string | undefined;
       try {
-        refusal = add(entry, path, parents);
+        refusal = yield* add(entry, path, parents);
       } catch (error) {
         if (errnoOf(error) !== 'ENOENT' || !path.includes('\uFFFD')) throw blame(error, childPath(skill.dir, path));
         refusal = 'Its name is not valid UTF-8, so it was left out.';
@@ -103,7 +123,7 @@ export function listFolder(skill: OpenFolder, policy: LinkPolicy, wanted?: (path
     }
   }
 
-  addAll(skill.entries, '', [skill.realDir]);
+  yield* addAll(skill.entries, '', [skill.realDir]);
   listing.files.sort(byPath);
   return listing;
 }

@@ -1,24 +1,24 @@
 import { resolve } from 'node:path';
 import type { Problem } from '../../protocol/errors.ts';
 import { readRegularFile } from './exclusions.ts';
-import { createLimitCheck, isEntryPath, loadedFile } from './files.ts';
+import { createLimitCheck, hashInTurns, isEntryPath, loadedFile } from './files.ts';
 import { childPath, openFolder } from './find.ts';
-import { type Listing, listFolder } from './list.ts';
+import { type Listing, listFolderInTurns, type Wanted } from './list.ts';
 import { pace } from './pace.ts';
 import { blame } from './problems.ts';
 import { summariseSkill } from './summary.ts';
 import type { LinkPolicy, LoadedFile, SkillFolder, SkillSummary } from './types.ts';
 
-function list(dir: string, policy: LinkPolicy, wanted?: (path: string) => boolean): Listing {
+async function list(dir: string, policy: LinkPolicy, wanted?: Wanted): Promise<Listing> {
   try {
-    return listFolder(openFolder(dir), policy, wanted);
+    return await listFolderInTurns(openFolder(dir), policy, wanted);
   } catch (error) {
     throw blame(error, dir);
   }
 }
 
 /** Reads no content, apart from small files whose name suggests a private key. */
-export function listSkillFiles(dir: string, policy: LinkPolicy): Listing {
+export function listSkillFiles(dir: string, policy: LinkPolicy): Promise<Listing> {
   return list(dir, policy);
 }
 
@@ -28,7 +28,8 @@ export async function readListedFiles(dir: string, listing: Listing): Promise<Lo
   const checkLimits = createLimitCheck();
   for (const { path, realPath, executable } of listing.files) {
     try {
-      const file = loadedFile(path, readRegularFile(realPath), executable);
+      const bytes = readRegularFile(realPath);
+      const file = loadedFile(path, bytes, executable, await hashInTurns(bytes));
       checkLimits(file);
       files.push(file);
     } catch (error) {
@@ -46,7 +47,7 @@ export async function loadListing(dir: string, listing: Listing, loaded?: Loaded
 }
 
 export async function readSkillFolder(dir: string, policy: LinkPolicy): Promise<SkillFolder> {
-  return loadListing(dir, list(dir, policy));
+  return loadListing(dir, await list(dir, policy));
 }
 
 /** Reads only the SKILL.md of the skill and of its subskills. */
@@ -54,7 +55,7 @@ export async function readSkillSummary(
   dir: string,
   policy: LinkPolicy,
 ): Promise<SkillSummary & { warnings: Problem[] }> {
-  const listing = list(dir, policy, (path) => isEntryPath(path) || /^subskills(?:\/[^/]+)?$/.test(path));
+  const listing = await list(dir, policy, (path) => isEntryPath(path) || /^subskills(?:\/[^/]+)?$/.test(path));
   listing.files = listing.files.filter((file) => isEntryPath(file.path));
   const { files: _, ...summary } = await loadListing(dir, listing);
   return summary;

@@ -1,6 +1,6 @@
 import type { Problem } from '../../protocol/errors.ts';
 import { sweepFolders } from './find.ts';
-import { listFolder } from './list.ts';
+import { listFolderInTurns } from './list.ts';
 import { pace } from './pace.ts';
 import { toProblem } from './problems.ts';
 import { loadListing } from './read.ts';
@@ -27,7 +27,7 @@ export async function* scanSkills(
     const { dir } = found;
     let skill: SkillFolder;
     try {
-      skill = await loadListing(dir, listFolder(found, policy));
+      skill = await loadListing(dir, await listFolderInTurns(found, policy));
     } catch (error) {
       yield { problem: toProblem(error, dir) };
       continue;

@@ -29,7 +29,7 @@ export function storedContent({ skills, blobs }: Library, record: SkillRecord): 
 export async function contentOf(view: SkillView, record: SkillRecord): Promise<SkillContent> {
   const { dir } = record.fields;
   if (!dir) return storedContent(view.library, record);
-  const listed = listSkillFiles(dir, policyOf(view, record)).files;
+  const listed = (await listSkillFiles(dir, policyOf(view, record))).files;
   const files: SkillFile[] = [];
   for (const { path, realPath, size, executable, stamp } of listed) {
     const key = `${realPath}\0${stamp}`;
@@ -57,10 +57,10 @@ async function describe(key: string, path: string, realPath: string): Promise<De
 /** Every file with its bytes, each read once, so that hashes and bytes agree even while the folder is being edited. */
 export async function loadFiles(view: SkillView, record: SkillRecord): Promise<LoadedFile[]> {
   if (record.fields.dir) return (await readSkillFolder(record.fields.dir, policyOf(view, record))).files;
-  const { files, read } = storedContent(view.library, record);
+  const { skills, blobs } = view.library;
   const loaded: LoadedFile[] = [];
-  for (const file of files) {
-    loaded.push({ ...file, bytes: read(file) });
+  for (const file of skills.filesOf(record.fields)) {
+    loaded.push({ ...file, bytes: await blobs.getInTurns(file.hash) });
     await pace();
   }
   return loaded;

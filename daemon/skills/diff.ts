@@ -3,7 +3,7 @@ import type { Args, Result } from '../../protocol/methods.ts';
 import { pace } from '../folders/pace.ts';
 import type { SkillFile } from '../folders/types.ts';
 import { pastState } from '../registry/history.ts';
-import { type SkillContent, storedContent } from './content.ts';
+import type { Soon } from '../soon.ts';
 import { recordWithHistory, skillDifferences, versionOfNode } from './history.ts';
 import { addressOf, nodeRef } from './lookup.ts';
 import type { SkillFields, SkillRecord } from './table.ts';
@@ -12,7 +12,12 @@ import type { SkillView } from './view.ts';
 
 /** Sending a reply holds up every agent for as long as it takes to encode. */
 const MAX_DIFF_CHARS = 4_000_000;
-const NOTHING: SkillContent = { files: [], read: () => Buffer.alloc(0) };
+const NOTHING: FileSet = { files: [], read: () => Buffer.alloc(0) };
+
+interface FileSet {
+  files: SkillFile[];
+  read(file: SkillFile): Soon<Buffer>;
+}
 
 export async function diffVersions(view: SkillView, args: Args<'node.diff'>): Promise<Result<'node.diff'>> {
   const { library } = view;
@@ -35,17 +40,17 @@ export async function diffVersions(view: SkillView, args: Args<'node.diff'>): Pr
       ? ''
       : ((await diffText({ path: '(fields)', before, after, labels, maxChars: MAX_DIFF_CHARS })) ??
         '(fields) differ (too much to show)\n');
-  const files = await diffFiles(
-    storedContent(library, older),
-    newer.deleted ? NOTHING : storedContent(library, newer),
-    labels,
-  );
+  const filesOf = (state: SkillRecord): FileSet => ({
+    files: library.skills.filesOf(state.fields),
+    read: (file) => library.blobs.getInTurns(file.hash),
+  });
+  const files = await diffFiles(filesOf(older), newer.deleted ? NOTHING : filesOf(newer), labels);
   return { ref: nodeRef(record, address.subskillId), from, to, diff: fields + files };
 }
 
 /** A unified diff of two sets of files. `labels` name the two sides. */
-export async function diffFiles(before: SkillContent, after: SkillContent, labels: [string, string]): Promise<string> {
-  const byPath = ({ files }: SkillContent): Map<string, SkillFile> => new Map(files.map((file) => [file.path, file]));
+export async function diffFiles(before: FileSet, after: FileSet, labels: [string, string]): Promise<string> {
+  const byPath = ({ files }: FileSet): Map<string, SkillFile> => new Map(files.map((file) => [file.path, file]));
   const [oldFiles, newFiles] = [byPath(before), byPath(after)];
   let diff = '';
   for (const path of [...new Set([...oldFiles.keys(), ...newFiles.keys()])].sort()) {
@@ -73,8 +78,8 @@ export async function diffFiles(before: SkillContent, after: SkillContent, label
   return diff;
 }
 
-async function read(content: SkillContent, file: SkillFile | undefined): Promise<Buffer> {
-  const bytes = file ? content.read(file) : Buffer.alloc(0);
+async function read(content: FileSet, file: SkillFile | undefined): Promise<Buffer> {
+  const bytes = file ? await content.read(file) : Buffer.alloc(0);
   await pace();
   return bytes;
 }

@@ -43,7 +43,7 @@ async function ambientProblems(view: SkillView, seen: SeenSkill): Promise<Proble
     return [{ severity: 'warning', file, message }];
   }
   try {
-    const { files } = listSkillFiles(file, view.rootOf(record)?.policy ?? {});
+    const { files } = await listSkillFiles(file, view.rootOf(record)?.policy ?? {});
     return fitsExtension(files) ? [] : [{ severity: 'warning', file, message: PAST_EXTENSION_LIMITS }];
   } catch (error) {
     return [{ ...toProblem(error, file), severity: 'warning' }];

@@ -1,6 +1,6 @@
 import type { Database, GetOptions } from 'lmdb';
 import { SkillgestureError } from '../../protocol/errors.ts';
-import { hashBytes } from '../folders/files.ts';
+import { hashBytes, hashInTurns } from '../folders/files.ts';
 import type { Store } from './store.ts';
 
 /** lmdb's types leave out the options, which it takes as `get` does. */
@@ -24,8 +24,14 @@ export class Blobs {
   get(hash: string): Buffer {
     const bytes = this.table.getBinary(hash);
     if (bytes && hashBytes(bytes) === hash) return bytes;
-    const message = `Stored content ${hash.slice(0, 12)} is ${bytes ? 'damaged' : 'missing'}. Run \`skillgesture doctor\`.`;
-    throw new SkillgestureError('STORE_CORRUPT', message);
+    throw unusable(hash, bytes);
+  }
+
+  /** `get` that lets other callers be served while a large one is checked. */
+  async getInTurns(hash: string): Promise<Buffer> {
+    const bytes = this.table.getBinary(hash);
+    if (bytes && (await hashInTurns(bytes)) === hash) return bytes;
+    throw unusable(hash, bytes);
   }
 
   /** For a caller with a checksum of its own. The bytes last only until the next read of the store. */
@@ -33,4 +39,9 @@ export class Blobs {
     const shared = (this.table as FastTable).getBinaryFast(hash, this.store.lasting);
     return shared?.subarray(0, shared.length);
   }
+}
+
+function unusable(hash: string, bytes: Buffer | undefined): SkillgestureError {
+  const message = `Stored content ${hash.slice(0, 12)} is ${bytes ? 'damaged' : 'missing'}. Run \`skillgesture doctor\`.`;
+  return new SkillgestureError('STORE_CORRUPT', message);
 }

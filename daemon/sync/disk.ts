@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { errnoOf, SkillgestureError } from '../../protocol/errors.ts';
 import { hashBytes, hashFiles } from '../folders/files.ts';
 import { entryOf, type OpenFolder, openFolder } from '../folders/find.ts';
-import { type Listing, listFolder } from '../folders/list.ts';
+import { type Listing, listFolder, listFolderInTurns } from '../folders/list.ts';
 import { blame } from '../folders/problems.ts';
 import { readListedFiles } from '../folders/read.ts';
 import type { LinkPolicy, LoadedFile } from '../folders/types.ts';
@@ -11,18 +11,20 @@ import type { Link } from './links.ts';
 
 /** A skill's folder as one scan saw it. Its files are read at most once, and only if their stamp is new. */
 export class DiskSkill {
-  readonly listing: Listing;
   readonly stamp: string;
   private loaded: LoadedFile[] | undefined;
   private hash: string | undefined;
 
   constructor(
     readonly folder: OpenFolder,
-    policy: LinkPolicy,
+    readonly listing: Listing,
   ) {
-    this.listing = listFolder(folder, policy);
-    const stamps = this.listing.files.map((file) => `${file.stamp}:${file.path}`);
+    const stamps = listing.files.map((file) => `${file.stamp}:${file.path}`);
     this.stamp = stamps.length === 1 ? (stamps[0] ?? '') : hashBytes(stamps.join('\0'));
+  }
+
+  static async scan(folder: OpenFolder, policy: LinkPolicy): Promise<DiskSkill> {
+    return new DiskSkill(folder, await listFolderInTurns(folder, policy));
   }
 
   async contentHash(link: Link | undefined): Promise<string> {
@@ -80,7 +82,7 @@ export function exists(path: string): boolean {
 export function inspect(dir: string): DiskSkill | 'bare' | 'absent' {
   if (!exists(dir)) return 'absent';
   const folder = openFolder(dir);
-  return entryOf(folder) ? new DiskSkill(folder, {}) : 'bare';
+  return entryOf(folder) ? new DiskSkill(folder, listFolder(folder, {})) : 'bare';
 }
 
 /** The real path, of a folder that need not exist yet. */

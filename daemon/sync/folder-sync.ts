@@ -91,7 +91,7 @@ class FolderSync {
     let disk: DiskSkill;
     let skill: Pair['skill'];
     try {
-      disk = new DiskSkill(folder, request.linkPolicy ?? {});
+      disk = await DiskSkill.scan(folder, request.linkPolicy ?? {});
       if ((await disk.contentHash(link)) !== link?.diskHash) skill = await parseSkill(disk);
     } catch (error) {
       // It may be half saved. Its record is neither deleted nor pulled in beside it.

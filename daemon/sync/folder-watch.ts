@@ -25,7 +25,7 @@ export async function probeSkills(root: string, home: string): Promise<Look> {
       continue;
     }
     try {
-      const { stamp, listing } = new DiskSkill(found, {});
+      const { stamp, listing } = await DiskSkill.scan(found, {});
       state.update(`${found.dir}\0${stamp}\0${listing.warnings.map(({ file }) => file)}\0`);
       withinSkills.push(...listing.folders);
     } catch (error) {

@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { readRegularFile } from '../folders/exclusions.ts';
 import { hashBytes, hashFiles } from '../folders/files.ts';
 import { openFolder } from '../folders/find.ts';
+import { listFolder } from '../folders/list.ts';
 import { canonicalPath, DiskSkill } from './disk.ts';
 import type { SyncTables } from './journal.ts';
 import { LOCAL_REGISTRY } from './registry.ts';
@@ -25,7 +26,8 @@ export function createOwnCopyTest({ links, journal }: SyncTables): (dir: string)
       const known = [journal.get(realDir)?.link.add ?? [], links.get(realDir) ?? []].flat();
       const written = known.filter((link) => link.written && link.registry === LOCAL_REGISTRY);
       if (written.length === 0) return false;
-      const disk = new DiskSkill(openFolder(dir, realDir), {});
+      const folder = openFolder(dir, realDir);
+      const disk = new DiskSkill(folder, listFolder(folder, {}));
       return written.some((link) => link.stamp === disk.stamp || link.diskHash === hashOf(disk));
     } catch {
       // Whoever reads the folder next meets the same fault, and reports it.

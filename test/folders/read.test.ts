@@ -81,11 +81,11 @@ test('a summary has the subskills, and a broken one does not take its parent dow
   expect(summary.warnings.at(-1).message).toMatch(/empty/);
 });
 
-test('a stamp changes with an edit that keeps the size', () => {
+test('a stamp changes with an edit that keeps the size', async () => {
   const root = tempTree({ 'SKILL.md': 'one' });
-  const before = listSkillFiles(root, {}).files[0].stamp;
+  const before = (await listSkillFiles(root, {})).files[0].stamp;
   writeTree(root, { 'SKILL.md': 'two' });
-  expect(listSkillFiles(root, {}).files[0].stamp).not.toBe(before);
+  expect((await listSkillFiles(root, {})).files[0].stamp).not.toBe(before);
 });
 
 test('one bad skill never hides another', async () => {

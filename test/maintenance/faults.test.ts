@@ -170,6 +170,22 @@ describe('a store that cannot be used', () => {
     expect((await agent.ok('skill_read', { ref: 'fragile' })).markdown).toBe(skillText('fragile'));
   });
 
+  test('with one flipped byte late in a long file: that file is neither compared nor pulled', async () => {
+    const box = sandbox();
+    const push = (end) => {
+      const files = { 'SKILL.md': skillText('long'), 'text.txt': `${'A line.\n'.repeat(300_000)}${end}\n` };
+      return box.cli(['skills', 'push', box.folder('long', files)]);
+    };
+    await push('The first ending.');
+    await push('The second ending.');
+    expect((await box.cli(['skills', 'diff', 'long'])).diff).toContain('+The second ending.');
+    await flipByteOf(box, 'The second ending.');
+    for (const command of ['diff', 'pull']) {
+      const { code, stdout, stderr } = await box.run(['skills', command, 'long']);
+      expect([code, stdout + stderr], command).toEqual([1, expect.stringContaining('is damaged')]);
+    }
+  });
+
   test('an unreadable start lock is replaced', async () => {
     const box = sandbox();
     await pushSkills(box, 'kept');
