@@ -10,8 +10,9 @@ export function registryIdOf({ url, libraryId, user }: RemoteInfo): string {
 
 /** The workspace that the caller named, else their folder's if the token has it, else the token's first. */
 export function workspaceAt({ workspaces }: RemoteInfo, { places }: Library, caller: Caller): string | undefined {
+  if (caller.workspace !== undefined) return caller.workspace;
   const here = places.viewpoint(caller).places[0].workspaces;
-  return caller.workspace ?? here.find((candidate) => workspaces.includes(candidate)) ?? workspaces[0];
+  return here.find((candidate) => workspaces.includes(candidate)) ?? workspaces[0];
 }
 
 /** Equal for two callers who see the same records of a team server. A remote's name can come to mean others. */
