@@ -1,6 +1,17 @@
 import { randomUUID } from 'node:crypto';
-import { constants, readFileSync, renameSync, type Stats } from 'node:fs';
-import { access, mkdir, open, readFile, readlink, realpath, rm, stat } from 'node:fs/promises';
+import {
+  accessSync,
+  constants,
+  fchmodSync,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  renameSync,
+  type Stats,
+  statSync,
+} from 'node:fs';
+import { open, readFile, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { getBOMEncoding, legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { errnoOf, SkillgestureError } from '../../protocol/errors.ts';
@@ -36,8 +47,8 @@ export function wasUnpacked({ stats }: TextFile): boolean {
 
 export async function readTextFile(path: string): Promise<TextFile> {
   try {
-    const target = await followLinks(path);
-    const stats = await stat(target).catch(ignoreMissing);
+    const target = followLinks(path);
+    const stats = unlessMissing(() => statSync(target));
     if (stats && !stats.isFile()) throw new SkillgestureError('INVALID_CONFIG', `${path} is not a regular file.`);
     if (stats && stats.size > MAX_FILE_BYTES) {
       throw new SkillgestureError('LIMIT_EXCEEDED', `${path} is larger than ${formatBytes(MAX_FILE_BYTES)}.`);
@@ -62,15 +73,17 @@ export async function readTextFile(path: string): Promise<TextFile> {
 export async function replaceTextFile(file: TextFile, text: string, isPrivate: boolean): Promise<boolean> {
   const { target, stats } = file;
   const temporary = join(dirname(target), `.skillgesture-${randomUUID()}.tmp`);
+  let isReplaced = false;
   try {
-    if (stats) await access(target, constants.W_OK).catch(ignoreMissing);
-    else await mkdir(dirname(target), { recursive: true });
+    // A trip to the thread pool costs more than a call that moves no content, so those are made here.
+    if (stats) unlessMissing(() => accessSync(target, constants.W_OK));
+    else mkdirSync(dirname(target), { recursive: true });
     const handle = await open(temporary, 'wx', 0o600);
     try {
       await handle.writeFile(encodeLike(file.bytes, text));
       // Only root may give a file away; anyone else's copy of a shared file becomes their own.
       if (stats) await handle.chown(stats.uid, stats.gid).catch(() => undefined);
-      if (!isPrivate) await handle.chmod(stats ? stats.mode & 0o7777 : 0o644);
+      if (!isPrivate) fchmodSync(handle.fd, stats ? stats.mode & 0o7777 : 0o644);
       await handle.sync();
     } finally {
       await handle.close();
@@ -78,21 +91,18 @@ export async function replaceTextFile(file: TextFile, text: string, isPrivate: b
     // Nothing is awaited from the comparison to the rename, which leaves other writers the least time to get between.
     if (!isUnchanged(file)) return false;
     renameSync(temporary, target);
+    isReplaced = true;
     return true;
   } catch (error) {
     throw explain(error, `${file.path} cannot be written`);
   } finally {
-    await rm(temporary, { force: true });
+    if (!isReplaced) await rm(temporary, { force: true });
   }
 }
 
 function isUnchanged({ target, stats, bytes }: TextFile): boolean {
-  try {
-    return readFileSync(target).equals(bytes) && stats !== undefined;
-  } catch (error) {
-    ignoreMissing(error);
-    return stats === undefined;
-  }
+  const now = unlessMissing(() => readFileSync(target));
+  return now ? now.equals(bytes) && stats !== undefined : stats === undefined;
 }
 
 function encodeLike(original: Buffer, text: string): Buffer {
@@ -103,17 +113,21 @@ function encodeLike(original: Buffer, text: string): Buffer {
 }
 
 /** As `realpath`, but also for a file that is yet to be made and for a link to one. */
-export async function followLinks(path: string): Promise<string> {
-  const real = await realpath(path).catch(ignoreMissing);
+export function followLinks(path: string): string {
+  const real = unlessMissing(() => realpathSync.native(path));
   if (real) return real;
-  const folder = await followLinks(dirname(path));
-  const link = await readlink(path).catch(ignoreMissing);
+  const folder = followLinks(dirname(path));
+  const link = unlessMissing(() => readlinkSync(path));
   return link ? followLinks(resolve(folder, link)) : join(folder, basename(path));
 }
 
-function ignoreMissing(error: unknown): undefined {
-  if (errnoOf(error) !== 'ENOENT') throw error;
-  return undefined;
+function unlessMissing<Value>(look: () => Value): Value | undefined {
+  try {
+    return look();
+  } catch (error) {
+    if (errnoOf(error) !== 'ENOENT') throw error;
+    return undefined;
+  }
 }
 
 function explain(error: unknown, attempt: string): unknown {

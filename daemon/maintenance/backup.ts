@@ -21,7 +21,7 @@ interface Options {
 /** The file appears whole or not at all. It replaces only an earlier backup, and only with one that is sound. */
 export async function writeBackup(home: string, file: string, options: Options): Promise<Backup> {
   try {
-    const target = await followLinks(file);
+    const target = followLinks(file);
     if (existsSync(target) && !isBackupFile(target)) {
       const message = `${file} ${statSync(target).isDirectory() ? 'is a folder' : 'exists and is not a backup'}. Name a new file, such as skills.tar.gz.`;
       // `mktemp` leaves an empty file, which holds nothing to lose.

@@ -26,8 +26,8 @@ export interface Ambient {
 const NONE: Ambient = { records: new Map(), problems: [] };
 
 /** A checkout may be a stranger's, and its config a link to one of the user's own files. */
-export async function refuseLinkOut(path: string, root: string): Promise<void> {
-  if (isInside(await followLinks(root), await followLinks(path))) return;
+export function refuseLinkOut(path: string, root: string): void {
+  if (isInside(followLinks(root), followLinks(path))) return;
   const message = `${path} is a link that leads out of ${root}, so it was not used. Name the file in the command to use it.`;
   throw new SkillgestureError('INVALID_CONFIG', message);
 }
@@ -70,7 +70,7 @@ export class AmbientServers {
       const stamp = `${checkout}:${fileStamp(stats)}:${this.links.revision}`;
       const cached = this.cache.get(path);
       if (cached?.stamp === stamp) return cached.found;
-      await refuseLinkOut(path, checkout);
+      refuseLinkOut(path, checkout);
       const found = await this.recordsOf(await ConfigFile.read({ path }), checkout);
       // Within one tick of the file system's clock, a second edit may leave the stamp as it is.
       const isSettled =

@@ -104,7 +104,7 @@ export class ConfigCommands {
 
   async undo(args: Args<'configs.undo'>): Promise<Result<'configs.undo'>> {
     const { location, within } = this.sectionFor(args);
-    if (within) await refuseLinkOut(location.path, within);
+    if (within) refuseLinkOut(location.path, within);
     return { file: location.path, savedAt: (await this.parts.backups.undo(location.path, args.steps)).toISOString() };
   }
 
@@ -169,7 +169,7 @@ export class ConfigCommands {
   }
 
   private async one(section: Section, command: ConfigPolicy['command'], options: RunOptions): Promise<ConfigReports> {
-    if (section.within) await refuseLinkOut(section.location.path, section.within);
+    if (section.within) refuseLinkOut(section.location.path, section.within);
     // A watch and a command may meet on one file, and each must plan from the links that the other left.
     const report = await this.parts.turns.take(section.location.path, () =>
       syncConfig(this.parts, this.jobFor(section, command, options)),
