@@ -45,6 +45,8 @@ export function createApp(gate: Gate): Hono<Env> {
     if (!incoming.errored) gate.services.library.log.error({ err: error }, 'a request failed');
     return failure(new SkillgestureError('INTERNAL_ERROR', 'The server failed. Its log has the cause.'));
   });
+  // Hono compiles its routes at the first match, which would otherwise be part of a client's wait.
+  app.router.match('GET', '/health');
   return app;
 }
 
