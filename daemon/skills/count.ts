@@ -4,6 +4,8 @@ import { pace } from '../folders/pace.ts';
 import type { Library } from '../library.ts';
 import { Queue } from '../queue.ts';
 import { compareKeys } from '../registry/order.ts';
+import type { Revision } from '../store/records.ts';
+import type { GroupFields } from './groups.ts';
 import { isListed, type ListFilter, listKey, withName } from './list.ts';
 import { SkillView } from './view.ts';
 
@@ -37,7 +39,11 @@ export class SkillCounts {
   constructor(private readonly library: Library) {
     library.skills.on('committed', ({ name }) => this.noteChange(name));
     library.skillSwitches.on('committed', (ref) => this.noteChange(ref.split('/')[1] ?? ''));
-    library.groups.on('committed', () => this.tallies.clear());
+    library.groups.on('committed', (group) => {
+      const [before] = library.groups.history(group.id, group.revision - 1);
+      // Any name may have a skill in the group.
+      if (isOff(group) !== isOff(before)) this.tallies.clear();
+    });
   }
 
   /** For a caller who sees no folders on disk. It includes every write that was acknowledged before the call. */
@@ -66,6 +72,10 @@ export class SkillCounts {
     if (missed > CHANGES_KEPT) tally.stretches = [{ from: '' }];
     else for (const name of this.changed.slice(this.changed.length - missed)) forgetCount(tally.stretches, name);
   }
+}
+
+function isOff(group: Revision<GroupFields> | undefined): boolean {
+  return group !== undefined && !group.deleted && !group.fields.enabled;
 }
 
 function forgetCount(stretches: Stretch[], name: string): void {

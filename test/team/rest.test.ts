@@ -213,6 +213,7 @@ test('total_count stays the length of the list through every kind of change', as
     return next_offset === null ? offset + skills.length : lengthOf(query, next_offset);
   }
   const create = (who, name, more) => who.post('/v1/skills', { ...DEPLOY, name, ...more });
+  const switchGroup = (enabled) => root.post('/v1/call/node.setEnabled', { ref: { groupId: 'extra' }, enabled });
   const each = (length, change) => Promise.all(Array.from({ length }, (_, at) => change(`s${at}`)));
   const changes = [
     ['a push', () => push('s', 100, '--workspace', 'ws-platform'), 101],
@@ -222,7 +223,10 @@ test('total_count stays the length of the list through every kind of change', as
     ['deleting, which uncovers the twin', () => each(60, (name) => alice.remove(`/v1/skills/${name}`)), 43],
     ['a restore', () => alice.post('/v1/skills/s7/restore', {}), 44],
     ['another group', () => push('g', 70, '--scope', 'global', '--group', 'extra'), 114],
-    ['its switch', () => root.post('/v1/call/node.setEnabled', { ref: { groupId: 'extra' }, enabled: false }), 44],
+    ['its switch', () => switchGroup(false), 44],
+    ['its title', () => root.put('/v1/groups/extra', { name: 'Spare' }), 44],
+    ['switching it on', () => switchGroup(true), 114],
+    ['and off again', () => switchGroup(false), 44],
     ['a skill elsewhere', () => create(other, 'lent'), 44],
     ['a share', () => other.post('/v1/call/workspace.share', { with: 'ws-platform' }), 45],
     ['more changes than are remembered', () => push('m', 2100, '--workspace', 'ws-platform'), 2145],

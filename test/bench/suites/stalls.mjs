@@ -5,7 +5,7 @@ import { writeFile, writeSkill } from '../support/library.mjs';
 import { slowestDuring } from '../support/measure.mjs';
 import { holding } from '../support/steps.mjs';
 import { linear } from '../support/targets.mjs';
-import { enableHttp } from '../support/team.mjs';
+import { adminCalled, enableHttp } from '../support/team.mjs';
 
 const LINE_BYTES = 64;
 const LONG_TEXT_LINES = (25 * 1024 * 1024) / LINE_BYTES - 100;
@@ -20,11 +20,15 @@ async function wholeLibraryRoutes(home, library) {
   const client = new RestClient(url, token);
   const last = `"${library.skillAt(library.size - 1).name}"`;
   const call = async (operation, params) => holding(last, await client.send('POST', `/v1/call/${operation}`, params));
+  // Each user's list is counted apart, so a new user has no count to build on.
+  let newcomer;
   return {
     'GET /v1/skills, counting afresh': {
-      // Any skill may be in a group, so a change to one leaves no count standing.
-      before: (round) => client.send('PUT', '/v1/groups/default', { name: `Round ${round}` }),
-      work: async () => holding(`"total_count":${library.size}}`, await client.list()),
+      async before(round) {
+        const { data } = await home.cli(['token', 'create', ...adminCalled(`newcomer-${round}`)]);
+        newcomer = new RestClient(url, data.token);
+      },
+      work: async () => holding(`"total_count":${library.size}}`, await newcomer.list()),
     },
     'registry.list': { work: () => call('registry.list', { shelf: { workspace: '_global', user: '' } }) },
     'registry.resolved': { work: () => call('registry.resolved', {}) },
