@@ -11,7 +11,11 @@ const hasOnlyShimFlags = args.every(
 
 if (hasOnlyShimFlags && !process.getBuiltinModule('node:tty').isatty(0)) require('./skillgesture-shim.cjs');
 else {
-  const bundle = loadBundle('cli');
+  // A cache holds only what its first command ran, and these two have much code of their own.
+  const bundle = loadBundle(
+    'cli',
+    ['skills', 'mcp'].find((group) => group === args[0]),
+  );
   onceWarm(() => process.once('exit', bundle.cacheCode));
   bundle.run();
 }

@@ -3,6 +3,7 @@ import type { Connection } from '../protocol/connect.ts';
 import { SkillgestureError, type WireError } from '../protocol/errors.ts';
 import type { Progress } from '../protocol/method.ts';
 import type { MethodName, Params, Result } from '../protocol/methods.ts';
+import { send } from '../protocol/socket.ts';
 import { announceWarm } from '../protocol/warm-up.ts';
 
 export type Call = <Name extends MethodName>(name: Name, params: Params<Name>) => Promise<Result<Name>>;
@@ -14,7 +15,7 @@ const CONNECTION_LOST =
 export function controlClient({ socket, listen }: Connection, onProgress?: (progress: Progress) => void): Call {
   const rpc = new JSONRPCClient((request) => {
     if (!socket.writable) throw new Error(CONNECTION_LOST);
-    socket.write(`${JSON.stringify(request)}\n`);
+    send(socket, `${JSON.stringify(request)}\n`);
   });
   listen((line) => {
     const message: JSONRPCResponse | { method: 'progress'; params: Progress } = JSON.parse(line.toString());

@@ -13,11 +13,12 @@ export interface Bundle {
 /**
  * Compiles one of the bundles beside this executable, from V8's code cache in the home if there is one. Unlike
  * `module.enableCompileCache`, which needs Node 22, that cache can be taken once the work that matters has run.
+ * Each `use` has a cache of its own.
  */
-export function loadBundle(name: 'daemon' | 'cli' | 'shim'): Bundle {
+export function loadBundle(name: 'daemon' | 'cli' | 'shim', use = 'any'): Bundle {
   const home = homeInArguments();
   const folder = join(homePath(home, 'cache'), 'code');
-  const file = join(folder, `${name}-${BUILD.builtAt}-${process.version}-${process.arch}.bin`);
+  const file = join(folder, `${name}-${BUILD.builtAt}-${process.version}-${process.arch}-${use}.bin`);
   const filename = join(__dirname, `${name}.js`);
   const cachedData = readCache(file);
   const script = new Script(readFileSync(filename).toString('latin1'), { filename, cachedData });

@@ -53,7 +53,7 @@ export async function commands({ library, rounds, record }) {
   const light = [];
   for (const table of TABLES) {
     // These read the whole store, which takes seconds.
-    const count = table === maintenanceCommands ? 1 : rounds(3);
+    const count = table === maintenanceCommands ? 1 : rounds(5);
     for (const timing of await timeTable(home, count, (name) => table({ home, agent, library, name }))) {
       record(`CLI: ${timing.name}`, timing.ms, 'ms', { against: ['bare', timing.bare] });
       if (!timing.heavy) light.push(timing);
