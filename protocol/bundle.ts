@@ -40,7 +40,7 @@ export function loadBundle(name: 'daemon' | 'cli' | 'shim', use = 'any'): Bundle
     } catch {}
   }
 
-  return { run: () => script.runInThisContext()(require), cacheCode };
+  return { run: () => script.runInThisContext()(require, __dirname), cacheCode };
 }
 
 /**

@@ -19,7 +19,7 @@ const INHERITED_VARIABLES = ['HOME', 'USER', 'LOGNAME', 'PATH', 'LANG', 'LC_ALL'
 
 /** The three executables sit side by side, whatever links to them. */
 export function ownInstall(): Install {
-  const script = `${require.main?.path}/skillgestured.js`;
+  const script = `${__dirname}/skillgestured.js`;
   return { ...BUILD, node: process.execPath, script };
 }
 

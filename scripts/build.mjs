@@ -32,15 +32,16 @@ function executable(entry, name) {
 }
 
 /**
- * A function of `require`, which protocol/bundle.ts compiles. It is one file, but for `CLI_PARTS` and the diff's worker,
- * so that an upgrade takes nothing from under a running process. What sits behind an `import()` is not run until needed.
+ * A function of `require` and `__dirname`, which protocol/bundle.ts compiles. It is one file, but for `CLI_PARTS` and
+ * the diff's worker, so that an upgrade takes nothing from under a running process.
+ * What sits behind an `import()` is not run until needed.
  */
 async function bundle(name, { preamble = '', ...options } = {}) {
   const { outputFiles } = await build({ ...common, entryPoints: [`${name}/main.ts`], write: false, ...options });
   // esbuild leaves regular expressions as they are, and one letter beyond ASCII doubles the source's size in memory.
   const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
   const code = outputFiles[0].text.replace(/[\x80-\uffff]/g, escaped);
-  writeFileSync(join(outdir, `${name}.js`), `(function (require) { "use strict"; ${preamble}\n${code}})\n`);
+  writeFileSync(join(outdir, `${name}.js`), `(function (require, __dirname) { "use strict"; ${preamble}\n${code}})\n`);
 }
 
 /** Each is a file of its own, or reading it would slow every command, though few use it. */

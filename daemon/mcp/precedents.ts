@@ -18,17 +18,19 @@ export class Precedents {
     this.last = undefined;
   }
 
-  /** The additions of this connection's last shortcut, if the envelope is the same again, as it nearly always is. */
-  repeat(envelope: Envelope): string | undefined {
-    return this.last && sameJson(this.last.envelope, envelope) ? this.last.additions : undefined;
+  /** Hears of every message. Gives the additions of the one before it, if that took the shortcut in the same envelope. */
+  repeat(envelope: Envelope | undefined): string | undefined {
+    if (!sameJson(this.last?.envelope, envelope)) this.last = undefined;
+    return this.last?.additions;
   }
 
   /** What the SDK would add to this call's result. Nothing if it has answered none like it; this one will then count. */
   find(id: RequestId, envelope: Envelope): string | undefined {
     const envelopeJson = JSON.stringify(envelope);
     const additions = this.era && known.get(this.era + envelopeJson);
-    if (additions === undefined) this.watched = { id, envelopeJson };
-    else this.last = { envelope, additions };
+    if (additions !== undefined) this.last = { envelope, additions };
+    // The answer to an id that is in use twice could be either call's.
+    else this.watched = this.watched?.id === id ? undefined : { id, envelopeJson };
     return additions;
   }
 
@@ -36,7 +38,6 @@ export class Precedents {
     const { watched, era } = this;
     if (!watched || watched.id !== id) return;
     this.watched = undefined;
-    // A client may have used the id twice.
     if (isObject(result) && 'content' in result) known.set(era + watched.envelopeJson, additionsIn(result));
   }
 }

@@ -28,7 +28,7 @@ export function serveMcp(socket: Socket, agent: AgentContext): void {
     // The SDK would check it and do nothing, while the agent's first call waited.
     if (id === undefined && method === 'notifications/initialized') return;
     const envelope = id !== undefined && method === 'tools/call' ? envelopeOf(params) : undefined;
-    const repeated = envelope && precedents.repeat(envelope);
+    const repeated = precedents.repeat(envelope);
     if (repeated === undefined) noteClientName(agent, params);
     if (id !== undefined && envelope) {
       const additions = repeated ?? precedents.find(id, envelope);

@@ -113,7 +113,7 @@ export class Wire {
     try {
       this.onMessage(message);
     } catch (error) {
-      if (!(error instanceof RangeError)) throw error;
+      if (!(error instanceof RangeError && error.message.includes('call stack'))) throw error;
       if (message.id !== undefined) this.refuse(message.id, 'it is nested too deeply');
     }
   }

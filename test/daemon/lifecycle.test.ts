@@ -203,3 +203,11 @@ test.runIf(process.platform === 'linux')("the daemon keeps none of the agent's k
   expect(environment).toContain(box.userHome);
   expect(environment).not.toContain('example-key');
 });
+
+test('a shim that a launcher loads into its own process starts the daemon too', async () => {
+  const box = sandbox();
+  const script = `await import(${JSON.stringify(join(DIST, 'skillgesture-shim.cjs'))});`;
+  const shim = box.start('launcher.mjs', [], { dist: box.folder('host', { 'launcher.mjs': script }) });
+  shim.send({ id: 1, method: 'ping' });
+  expect(await shim.next()).toMatchObject({ id: 1, result: {} });
+});

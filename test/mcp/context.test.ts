@@ -126,6 +126,15 @@ test('an agent whose first call has a precedent is still held to its era, and na
     expect((await ask(shim, 'tools/call', { name: 'skill_tree' })).error.code).toBe(-32602);
     expect(JSON.stringify(await legacy.manage('node.history', { ref: id }))).toContain('agent scribe');
   }
+  const proxy = box.start('skillgesture-shim.cjs');
+  const writers = ['ann', 'ann', 'ann', 'bob', 'ann', 'ann'];
+  for (const [edit, name] of writers.entries()) {
+    const data = { groupId: 'default', id: 'shared', name: 'Shared', description: 'd', markdown: `Edit ${edit}.` };
+    const write = { name: 'skill_manage', arguments: { action: 'skill.upsert', data }, _meta: metaOf(name) };
+    await ask(proxy, 'tools/call', write);
+  }
+  const history = JSON.stringify(await legacy.manage('node.history', { ref: 'shared' }));
+  expect(history.match(/(?<=agent )(ann|bob)/g)).toEqual(writers.toReversed());
   expect(replies[0].resultType).toBe('complete');
   expect(replies[1]).toEqual(replies[0]);
 });
