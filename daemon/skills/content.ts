@@ -1,8 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { LRUCache } from 'lru-cache';
 import { errnoOf } from '../../protocol/errors.ts';
+import { stampOf } from '../ambient/skill.ts';
 import { readRegularFile } from '../folders/exclusions.ts';
 import { loadedFile } from '../folders/files.ts';
+import type { Listing } from '../folders/list.ts';
 import { pace } from '../folders/pace.ts';
 import { listSkillFiles, readSkillFolder } from '../folders/read.ts';
 import type { LinkPolicy, LoadedFile, SkillFile } from '../folders/types.ts';
@@ -16,10 +18,19 @@ export interface SkillContent {
   read(file: SkillFile): Buffer;
 }
 
+/** They are all looked at in one go. A larger folder is listed afresh, which lets other callers in. */
+const MOST_WITNESSES = 500;
+
 type Described = Pick<SkillFile, 'hash' | 'encoding'>;
 
 /** By stamp, so that reading an ambient skill does not hash its unchanged files again. */
 const describedOnDisk = new LRUCache<string, Described>({ max: 10_000 });
+
+/** A folder as it was last listed. `stamp` changes with any of its files and subfolders, which are the `witnesses`. */
+const listedOnDisk = new LRUCache<string, { witnesses: string[]; stamp: string; content: SkillContent }>({
+  maxSize: 10_000,
+  sizeCalculation: ({ witnesses }) => witnesses.length,
+});
 
 export function storedContent({ skills, blobs }: Library, record: SkillRecord): SkillContent {
   return { files: skills.filesOf(record.fields), read: (file) => blobs.get(file.hash) };
@@ -29,7 +40,24 @@ export function storedContent({ skills, blobs }: Library, record: SkillRecord): 
 export async function contentOf(view: SkillView, record: SkillRecord): Promise<SkillContent> {
   const { dir } = record.fields;
   if (!dir) return storedContent(view.library, record);
-  const listed = (await listSkillFiles(dir, policyOf(view, record))).files;
+  const policy = policyOf(view, record);
+  const key = `${policy.checkout}\0${dir}`;
+  const known = listedOnDisk.get(key);
+  if (known && known.stamp === stampOf('/', known.witnesses)) return known.content;
+  const since = Date.now();
+  const { files, folders, warnings } = await listSkillFiles(dir, policy);
+  const content = await describeAll(files);
+  // A link may be pointed elsewhere, and what it led to may be moved.
+  const paths = files.flatMap(({ path, realPath }) => [`${dir}/${path}`, realPath]);
+  const witnesses = [...new Set([dir, ...folders, ...paths])];
+  // What was left out with a warning has no witness, and an edit may let it in.
+  if (warnings.length === 0 && witnesses.length <= MOST_WITNESSES) {
+    listedOnDisk.set(key, { witnesses, stamp: stampOf('/', witnesses, since), content });
+  }
+  return content;
+}
+
+async function describeAll(listed: Listing['files']): Promise<SkillContent> {
   const files: SkillFile[] = [];
   for (const { path, realPath, size, executable, stamp } of listed) {
     const key = `${realPath}\0${stamp}`;

@@ -1,4 +1,13 @@
-import { readdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sandbox, skillText, writeFiles } from '../support/sandbox.ts';
@@ -185,4 +194,28 @@ test.skipIf(process.getuid() === 0)('a file that may not be read does not hide i
   const { markdown, warning } = await (await box.agent()).ok('skill_read', { ref: 'tea' });
   expect(markdown).toBe(skillText('tea'));
   expect(warning).toContain('locked.txt');
+});
+
+test('a read sees every change among the files of a skill that it has read before', async () => {
+  const box = sandbox();
+  const dir = writeFiles(join(box.project, '.claude/skills/kit'), { 'SKILL.md': skillText('kit'), 'bin/run': 'one' });
+  const agent = await box.agent();
+  const key = `-----BEGIN PRIVATE KEY-----\n${'A'.repeat(64)}\n`;
+  for (const [change, expected] of [
+    [() => writeFiles(dir, { 'bin/run': 'longer' }), ['bin/run 6']],
+    [() => chmodSync(join(dir, 'bin/run'), 0o755), ['bin/run 6 x']],
+    [() => mkdirSync(join(dir, 'bin/more')), ['bin/run 6 x']],
+    [() => writeFiles(dir, { 'bin/more/new': 'ab' }), ['bin/more/new 2', 'bin/run 6 x']],
+    [() => writeFiles(dir, { 'bin/run': key }), ['bin/more/new 2']],
+    [() => writeFiles(dir, { 'bin/run': 'safe' }), ['bin/more/new 2', 'bin/run 4 x']],
+    [() => rmSync(join(dir, 'bin/more/new')), ['bin/run 4 x']],
+  ]) {
+    // Only a folder that has been still for a tick of the clock is remembered.
+    await new Promise((resolve) => setTimeout(resolve, 60));
+    await agent.ok('skill_read', { ref: 'kit' });
+    change();
+    const { resources } = await agent.ok('skill_read', { ref: 'kit' });
+    const shown = resources.map(({ path, size, executable }) => `${path} ${size}${executable ? ' x' : ''}`);
+    expect(shown).toEqual(expected);
+  }
 });
