@@ -49,13 +49,7 @@ export async function connectIfRunning(
       const read = lineReader(Number.POSITIVE_INFINITY, sink);
       const socket = await dial(home, { line, onread: readingInto(read) });
       if (!socket) return undefined;
-      let welcome: Welcome | undefined;
-      listen((first) => {
-        welcome = parseJson(first.toString()) as Welcome | undefined;
-      });
-      // It is nearly always there by now, and a process's first timer costs half a millisecond.
-      read(readArrived(socket));
-      welcome ??= await readWelcome({ socket, listen }, deadline);
+      const welcome = await readWelcome({ socket, listen }, read, deadline);
       if (welcome?.status === 'ready') return { socket, listen, pid: welcome.pid, started: false };
       socket.destroy();
       if (welcome?.status === 'refused') throw new SkillgestureError(welcome.error.code, welcome.error.message);
@@ -82,13 +76,22 @@ function helloFor(options: ConnectionOptions, replaceOlder: boolean): Hello {
 /** Nothing if the daemon closes the connection, or does not answer in time. */
 function readWelcome(
   { socket, listen }: Pick<Connection, 'socket' | 'listen'>,
+  read: (chunk: Buffer) => void,
   deadline: number,
 ): Promise<Welcome | undefined> {
-  const timer = setTimeout(() => socket.destroy(), deadline - Date.now());
+  let timer: NodeJS.Timeout | undefined;
   return new Promise<Welcome | undefined>((resolve) => {
-    listen((line) => resolve(parseJson(line.toString()) as Welcome | undefined));
+    let hasArrived = false;
+    listen((line) => {
+      hasArrived = true;
+      resolve(parseJson(line.toString()) as Welcome | undefined);
+    });
+    // It is nearly always there by now, and a process's first timer costs half a millisecond.
+    read(readArrived(socket));
+    if (hasArrived) return;
+    timer = setTimeout(() => socket.destroy(), deadline - Date.now());
     socket.once('close', () => resolve(undefined));
-  }).finally(() => clearTimeout(timer));
+  }).finally(() => timer && clearTimeout(timer));
 }
 
 function unavailable(home: string, cause: string): SkillgestureError {
