@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { constants, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
 import { BUILD } from './build.ts';
@@ -49,7 +49,8 @@ export function loadBundle(name: 'daemon' | 'cli' | 'shim', use = 'any'): Bundle
  */
 function readCache(file: string): Buffer | undefined {
   try {
-    const twice = readFileSync(file);
+    // Opening a FIFO would otherwise wait for ever.
+    const twice = readFileSync(file, { flag: (constants.O_RDONLY | constants.O_NONBLOCK) as unknown as string });
     const code = twice.subarray(0, twice.length / 2);
     return twice.subarray(code.length).equals(code) ? code : undefined;
   } catch {

@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sandbox } from '../support/sandbox.ts';
@@ -29,4 +30,14 @@ test('a code cache that is damaged in the middle is made again, and a sound one 
   const sound = contents();
   await useEverything(box);
   expect(unchanged(sound)).toEqual([true, true, true]);
+});
+
+test('a FIFO in the place of a code cache holds nothing up', async () => {
+  const box = sandbox();
+  const folder = join(box.home, 'cache/code');
+  await useEverything(box);
+  const files = readdirSync(folder).map((name) => join(folder, name));
+  for (const file of files) rmSync(file);
+  execFileSync('mkfifo', files);
+  await useEverything(box);
 });
