@@ -1,5 +1,4 @@
 import { constants, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { Script } from 'node:vm';
 import { BUILD } from './build.ts';
 import { homePath, resolveHome } from './home.ts';
@@ -17,9 +16,9 @@ export interface Bundle {
  */
 export function loadBundle(name: 'daemon' | 'cli' | 'shim', use = 'any'): Bundle {
   const home = homeInArguments();
-  const folder = join(homePath(home, 'cache'), 'code');
-  const file = join(folder, `${name}-${BUILD.builtAt}-${process.version}-${process.arch}-${use}.bin`);
-  const filename = join(__dirname, `${name}.js`);
+  const folder = `${homePath(home, 'cache')}/code`;
+  const file = `${folder}/${name}-${BUILD.builtAt}-${process.version}-${process.arch}-${use}.bin`;
+  const filename = `${__dirname}/${name}.js`;
   const cachedData = readCache(file);
   const script = new Script(readFileSync(filename).toString('latin1'), { filename, cachedData });
   let isCached = cachedData !== undefined && !script.cachedDataRejected;
@@ -33,7 +32,7 @@ export function loadBundle(name: 'daemon' | 'cli' | 'shim', use = 'any'): Bundle
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       // Agents may run this build under several versions of Node, which would otherwise remove each other's caches.
       const isOutdated = (other: string): boolean => Number(other.split('-')[1]) < BUILD.builtAt;
-      for (const other of readdirSync(folder).filter(isOutdated)) rmSync(join(folder, other), { force: true });
+      for (const other of readdirSync(folder).filter(isOutdated)) rmSync(`${folder}/${other}`, { force: true });
       const code = script.createCachedData();
       writeFileSync(`${file}.${process.pid}`, Buffer.concat([code, code]), { flush: true, mode: 0o600 });
       renameSync(`${file}.${process.pid}`, file);

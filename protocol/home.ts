@@ -1,4 +1,4 @@
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 
 /** Names inside the home. */
 export const HOME_FILES = {
@@ -27,7 +27,7 @@ export function userHome(): string {
 }
 
 export function defaultHome(): string {
-  return join(userHome(), '.skillgesture');
+  return resolve(userHome(), '.skillgesture');
 }
 
 /** Makes a path absolute, and expands a leading `~` that no shell has. */

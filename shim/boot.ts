@@ -2,7 +2,7 @@
 import { loadBundle } from '../protocol/bundle.ts';
 import { onceWarm } from '../protocol/warm-up.ts';
 
-/** By then the handshake is over, and too few calls have come for V8 to optimise anything. */
+/** Most likely a pause between calls, and before V8 optimises anything. */
 const LEAN_AFTER_MS = 50;
 /** V8's optimisers would take megabytes to save microseconds, and garbage would fill two more before it is collected. */
 const LEAN = '--no-opt --no-maglev --no-parallel-scavenge --minor-gc-task-trigger=30';

@@ -12,6 +12,8 @@ import { openInput, writeOutput } from './stdio.ts';
 
 /** How long requests that were piped in before the end of input may still take. */
 const FAREWELL_MS = 3000;
+/** A client's opening requests are fewer. What follows the start takes half a millisecond, and must not hold them up. */
+const REPLIES_OF_A_START = 8;
 const ACKNOWLEDGEMENT = '"notifications/subscriptions/acknowledged"';
 
 const OUTCOME_UNKNOWN: WireError = {
@@ -34,7 +36,7 @@ export class Relay {
   private input?: Readable;
   private socket?: Socket;
   private connecting = false;
-  private hasSent = false;
+  private replies = 0;
   private startedDaemon = false;
   private inputEnded = false;
   private waiting: Outgoing[] = [];
@@ -63,6 +65,7 @@ export class Relay {
     this.input.on('end', () => {
       read(Buffer.from('\n'));
       this.inputEnded = true;
+      if (this.replies > 0) this.endStart();
       this.exitIfDone();
       setTimeout(() => process.exit(0), FAREWELL_MS);
     });
@@ -89,9 +92,6 @@ export class Relay {
   private noteSent(message: Outgoing): void {
     if (message.method === 'initialize') this.handshake = [message];
     if (message.method === 'notifications/initialized') this.handshake.push(message);
-    // Here it costs the client nothing, since the daemon is at work.
-    if (!this.hasSent) announceWarm({ isTypical: !this.startedDaemon });
-    this.hasSent = true;
   }
 
   /** Whether the daemon may have the line. */
@@ -110,8 +110,13 @@ export class Relay {
     } else {
       writeOutput(line);
       const id = replyId(line);
+      if (++this.replies === REPLIES_OF_A_START) this.endStart();
       if (id !== undefined) this.forget(id);
     }
+  }
+
+  private endStart(): void {
+    announceWarm({ isTypical: !this.startedDaemon });
   }
 
   private async connect(): Promise<void> {

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { DEFAULT_GROUP } from '../../protocol/ids.ts';
 import type { Caller } from '../caller.ts';
@@ -24,11 +25,8 @@ const written = new LRUCache<string, string>({ max: 256 });
 
 /** Tells an agent when to search, names the project's skills and then others while there is room, and counts the rest. */
 export async function instructionsFor(library: Library, caller: Caller): Promise<string> {
-  let timer: NodeJS.Timeout | undefined;
-  const patience = new Promise<undefined>((resolve) => {
-    timer = setTimeout(() => resolve(undefined), PATIENCE_MS);
-  });
-  const view = await Promise.race([SkillView.open(library, caller), patience]).finally(() => clearTimeout(timer));
+  const opening = SkillView.open(library, caller);
+  const view = opening instanceof Promise ? await unlessSlow(opening) : opening;
   if (!view) return WHEN_TO_SEARCH;
   const key = [
     library.store.generation,
@@ -39,6 +37,10 @@ export async function instructionsFor(library: Library, caller: Caller): Promise
   const instructions = written.get(key) ?? write(view);
   written.set(key, instructions);
   return instructions;
+}
+
+function unlessSlow(opening: Promise<SkillView>): Promise<SkillView | undefined> {
+  return Promise.race([opening, delay(PATIENCE_MS, undefined, { ref: false })]);
 }
 
 function write(view: SkillView): string {

@@ -10,8 +10,9 @@ import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { onSkillsChanged } from '../skills/changes.ts';
 import { type Message, Wire } from '../socket/wire.ts';
 import { answerAlike, envelopeOf, noteClientName } from './envelope.ts';
+import { instructionsFor } from './instructions.ts';
 import { Precedents } from './precedents.ts';
-import { createMcpServer } from './server.ts';
+import { takeMcpServer } from './spare.ts';
 import type { AgentContext } from './toolbox.ts';
 
 /**
@@ -22,6 +23,10 @@ export function serveMcp(socket: Socket, agent: AgentContext): void {
   const wire = new Wire(socket);
   let server: McpServer | undefined;
   const precedents = new Precedents();
+  // They are written while the shim is still starting. If that fails, the handshake says so.
+  const writing = instructionsFor(agent.library, agent.caller);
+  writing.catch(() => {});
+  let instructions: string | undefined;
 
   function receive(message: Message): void {
     const { id, method, params } = message;
@@ -52,22 +57,25 @@ export function serveMcp(socket: Socket, agent: AgentContext): void {
     },
     async send(message) {
       if ('method' in message) return wire.notify(message);
+      if ('result' in message && isHandshake(message.result)) message.result.instructions = instructions;
       precedents.noteReply(message);
       wire.reply(message.id ?? null, 'result' in message ? { result: message.result } : { error: message.error });
     },
     close: async () => wire.close(),
   };
 
-  // It is made while the shim is still starting. If that fails, the handshake says so.
-  const first = createMcpServer(agent);
-  first.catch(() => {});
   const factory: McpServerFactory = async ({ era }) => {
     precedents.settle(era);
-    const isFirst = !server;
-    server = await (isFirst ? first : createMcpServer(agent));
-    if (isFirst)
+    instructions = await writing;
+    if (!server)
       onSkillsChanged(agent.library, agent.caller, () => void server?.server.sendResourceListChanged().catch(() => {}));
+    server = takeMcpServer(agent);
     return server;
   };
   serveStdio(factory, { transport });
+}
+
+/** No other result says what the server can do. */
+function isHandshake(result: object): boolean {
+  return 'capabilities' in result;
 }

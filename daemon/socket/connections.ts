@@ -3,6 +3,7 @@ import { BUILD, isNewer } from '../../protocol/build.ts';
 import { toWireError } from '../../protocol/errors.ts';
 import type { Install, Welcome } from '../../protocol/hello.ts';
 import type { ConnectedAgent } from '../../protocol/methods/daemon.ts';
+import { parseJson } from '../../protocol/replies.ts';
 import { readFirstLine, send } from '../../protocol/socket.ts';
 import { announceWarm } from '../../protocol/warm-up.ts';
 import type { Library } from '../library.ts';
@@ -48,10 +49,11 @@ export class Connections {
       if (reply.status !== 'ready') socket.destroySoon();
     };
     try {
-      const { install, replaceOlder } = readIntroduction(line ?? '');
+      const sent = parseJson(line ?? '');
+      const { install, replaceOlder } = readIntroduction(sent);
       if (replaceOlder && isNewer(install, BUILD)) this.makeWayFor(install);
       if (this.refusing) return welcome({ status: 'stopping' });
-      const hello = readOptions(line ?? '');
+      const hello = readOptions(sent);
       const caller = callerOf(hello, ended.signal);
       welcome({ status: 'ready', pid: process.pid, build: BUILD });
       if (hello.channel === 'control') return serveControl(socket, caller, this.call);

@@ -2,7 +2,6 @@ import { isAbsolute } from 'node:path';
 import * as z from 'zod';
 import { toClientName } from '../../protocol/clients.ts';
 import { type Hello, LOCATION_VARIABLES, PROFILES } from '../../protocol/hello.ts';
-import { parseJson } from '../../protocol/replies.ts';
 import { folder, skillScope, workspaceName } from '../../protocol/values.ts';
 import { type Caller, OWNER } from '../caller.ts';
 import { parseParams } from '../operations.ts';
@@ -31,12 +30,12 @@ const options = z.object({
 
 export type HelloOptions = z.output<typeof options>;
 
-export function readIntroduction(line: string): Pick<Hello, 'install' | 'replaceOlder'> {
-  return parseParams(introduction, parseJson(line));
+export function readIntroduction(hello: unknown): Pick<Hello, 'install' | 'replaceOlder'> {
+  return parseParams(introduction, hello);
 }
 
-export function readOptions(line: string): HelloOptions {
-  return parseParams(options, parseJson(line));
+export function readOptions(hello: unknown): HelloOptions {
+  return parseParams(options, hello);
 }
 
 export function callerOf(hello: HelloOptions, signal: AbortSignal): Caller {

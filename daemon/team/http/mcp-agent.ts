@@ -4,6 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { isObject } from '../../../protocol/objects.ts';
 import { isRequestId, parseJson, type RequestId } from '../../../protocol/replies.ts';
 import { additionsIn, answerAlike, envelopeOf } from '../../mcp/envelope.ts';
+import { instructionsFor } from '../../mcp/instructions.ts';
 import { createMcpServer } from '../../mcp/server.ts';
 import type { AgentContext } from '../../mcp/toolbox.ts';
 import { onSkillsChanged } from '../../skills/changes.ts';
@@ -37,8 +38,13 @@ export class AgentEndpoint {
     private readonly agent: AgentContext,
     timeoutSeconds: number,
   ) {
-    const factory: McpServerFactory = ({ requestInfo }) =>
-      createMcpServer(agent, { withInstructions: !(requestInfo && this.pastOpening.has(requestInfo)) });
+    const factory: McpServerFactory = async ({ requestInfo }) => {
+      const isPastOpening = requestInfo && this.pastOpening.has(requestInfo);
+      return createMcpServer(
+        () => agent,
+        isPastOpening ? undefined : await instructionsFor(agent.library, agent.caller),
+      );
+    };
     // A stream that stayed silent for the whole time-out would be taken for a stalled connection.
     this.handler = createMcpHandler(factory, { keepAliveMs: Math.min(15_000, timeoutSeconds * 400) });
     onSkillsChanged(agent.library, agent.caller, () => this.handler.notify.resourcesChanged());
