@@ -19,8 +19,8 @@ export interface ToolResult {
 /** What a tool returned, or why it failed. */
 export type ToolAnswer = { ok: boolean; fields: object };
 
-/** What a model reads. Copying the fields to put `ok` before them would cost as much as writing them. */
-export function toolText({ ok, fields }: ToolAnswer): string {
+/** What a model reads. `ok` comes first, even before a key that is a number. */
+function toolText({ ok, fields }: ToolAnswer): string {
   const json = JSON.stringify(fields);
   return `{"ok":${ok}${json === '{}' ? '' : ','}${json.slice(1)}`;
 }

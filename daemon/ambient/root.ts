@@ -3,10 +3,11 @@ import type { Problem } from '../../protocol/errors.ts';
 import { sweepFolders } from '../folders/find.ts';
 import { pace } from '../folders/pace.ts';
 import type { LinkPolicy } from '../folders/types.ts';
+import { isUnchanged, type Witness, witnessOf } from '../folders/witnesses.ts';
 import { compareKeys } from '../registry/order.ts';
 import { type SkillRecord, treeKey } from '../skills/table.ts';
 import { watchForHints } from './hints.ts';
-import { type AmbientSkill, isCurrent, readAmbientSkill, stampOf } from './skill.ts';
+import { type AmbientSkill, isCurrent, readAmbientSkill } from './skill.ts';
 
 /** A change shows within 200 ms, so this much may pass between two looks at a folder that nothing watches. */
 const LOOK_MS = 100;
@@ -35,7 +36,8 @@ export class AmbientRoot {
   problems: Problem[] = [];
   private skills = new Map<string, AmbientSkill>();
   private shown: SkillRecord[] = [];
-  private rootStamp = '';
+  /** Of the folder itself. Absent until the first sweep. */
+  private witness?: Witness;
   private lookedAt = 0;
   private sweptAt = 0;
   private sweeping?: Promise<void>;
@@ -44,7 +46,7 @@ export class AmbientRoot {
   private trusted = false;
   private hasLinks = false;
   private timers: NodeJS.Timeout[] = [];
-  private watcher?: { identity: string; stop: Promise<() => Promise<void>> };
+  private watcher?: { identity: number; stop: Promise<() => Promise<void>> };
 
   constructor(
     readonly dir: string,
@@ -58,7 +60,11 @@ export class AmbientRoot {
   }
 
   private get exists(): boolean {
-    return !this.rootStamp.startsWith('-');
+    return !this.witness || this.witness.ino !== undefined;
+  }
+
+  private get hasChanged(): boolean {
+    return !this.witness || !isUnchanged(this.witness);
   }
 
   /** Settles once the records are as fresh as is promised. Most of the time there is nothing to wait for. */
@@ -70,7 +76,7 @@ export class AmbientRoot {
     this.lookedAt = now;
     const covered = this.trusted && !this.hasLinks && !force;
     const overdue = now - this.sweptAt > SWEEP_MS + 1000 && this.timers.length === 0;
-    const due = (this.exists && (overdue || (small && !covered))) || stampOf(this.dir, ['.']) !== this.rootStamp;
+    const due = (this.exists && (overdue || (small && !covered))) || this.hasChanged;
     return due ? this.sweep() : small ? this.sweeping : undefined;
   }
 
@@ -124,7 +130,7 @@ export class AmbientRoot {
 
   watch(): void {
     if (this.timers.length > 0) return;
-    const sweep = (): void => void (this.exists || stampOf(this.dir, ['.']) !== this.rootStamp ? this.sweep() : 0);
+    const sweep = (): void => void (this.exists || this.hasChanged ? this.sweep() : 0);
     this.timers = [setInterval(sweep, SWEEP_MS).unref()];
     if (this.exists) this.timers.push(setTimeout(() => this.updateWatcher(), WATCH_DELAY_MS).unref());
   }
@@ -137,7 +143,7 @@ export class AmbientRoot {
   private async read(): Promise<void> {
     const startedAt = Date.now();
     const wasMissing = !this.exists;
-    this.rootStamp = stampOf(this.dir, ['.'], startedAt);
+    this.witness = witnessOf(`${this.dir}/.`, startedAt);
     const skills = new Map<string, AmbientSkill>();
     const shown: SkillRecord[] = [];
     const problems: Problem[] = [];
@@ -178,7 +184,7 @@ export class AmbientRoot {
   /** chokidar misses a root that is swapped by a rename, so the watcher is tied to the root's inode. */
   private updateWatcher(): void {
     const wanted = this.isWatched && this.skills.size <= MAX_WATCHED_SKILLS;
-    const identity = wanted ? this.rootStamp.split(':')[0] : undefined;
+    const identity = wanted ? this.witness?.ino : undefined;
     if (identity === this.watcher?.identity) return;
     this.watcher?.stop.then((stop) => stop()).catch(this.host.failed);
     this.watcher = undefined;

@@ -51,6 +51,8 @@ export function applicability({ record, places }: SeenSkill): Applicability {
 
 /** Its table takes milliseconds to load, and most starts need none. */
 let mime: typeof import('mime').default | undefined;
+/** Callers share these, and must not change them. */
+const described = new WeakMap<SkillFile, Resource>();
 
 export function describeResources(files: SkillFile[]): Soon<Resource[]> {
   if (!mime && files.some((file) => !file.mimeType)) {
@@ -59,17 +61,17 @@ export function describeResources(files: SkillFile[]): Soon<Resource[]> {
       return describeResources(files);
     });
   }
-  return files.map(({ path, mimeType, encoding, size, executable }) => {
-    const guess = mime?.getType(path);
-    // Extensions mislead for source code: `.ts` is registered as video.
-    const fallback = encoding === 'utf8' ? 'text/plain' : 'application/octet-stream';
-    const fits = guess && !(encoding === 'utf8' && /^(video|audio)\//.test(guess));
-    return {
-      path,
-      mimeType: mimeType ?? (fits ? guess : fallback),
-      encoding,
-      size,
-      executable: executable || undefined,
-    };
-  });
+  return files.map((file) => described.get(file) ?? describeResource(file));
+}
+
+function describeResource(file: SkillFile): Resource {
+  const { path, encoding, size, executable } = file;
+  const guess = mime?.getType(path);
+  // Extensions mislead for source code: `.ts` is registered as video.
+  const fallback = encoding === 'utf8' ? 'text/plain' : 'application/octet-stream';
+  const fits = guess && !(encoding === 'utf8' && /^(video|audio)\//.test(guess));
+  const mimeType = file.mimeType ?? (fits ? guess : fallback);
+  const resource = { path, mimeType, encoding, size, executable: executable || undefined };
+  described.set(file, resource);
+  return resource;
 }

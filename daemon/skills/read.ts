@@ -11,11 +11,10 @@ import type { SkillFile } from '../folders/types.ts';
 import { pageOfText, roomFor, shorten, takePage } from '../paging.ts';
 import { refOf } from '../registry/precedence.ts';
 import { type Soon, withValue } from '../soon.ts';
-import { contentOf, type SkillContent, storedContent } from './content.ts';
+import { contentOf, knownContent, type SkillContent } from './content.ts';
 import { extractSkill } from './extract.ts';
 import { type Address, findSeen, nodeRef, parseAddress, requireReadable, requireSubskill } from './lookup.ts';
 import { folderOf, resourcesOf } from './nodes.ts';
-import { wholePlainText } from './plain-text.ts';
 import { applicability, describeResources, listEntry } from './present.ts';
 import type { Subskill } from './table.ts';
 import type { SeenSkill, SkillView } from './view.ts';
@@ -109,8 +108,10 @@ function addFilesAndMarkdown(
 
 function addMarkdown(result: SkillRead, view: SkillView, node: OpenNode, asked: Page): SkillRead {
   const room = roomFor(view.caller, result);
-  const wantsAll = !asked.offset && asked.maxChars === undefined;
-  const whole = wantsAll && wholePlainText(view.library.blobs, entryOf(node), room);
+  const entry = entryOf(node);
+  const wantsAll = !asked.offset && asked.maxChars === undefined && entry.size < room;
+  const plain = wantsAll ? node.content.plainText?.(entry) : undefined;
+  const whole = plain?.fits(room) && plain;
   const page = whole ? undefined : pageOfText(markdownOf(node), asked, room);
   result.nextOffset = page?.nextOffset;
   result.markdown = whole || page?.content;
@@ -172,11 +173,11 @@ function addressOfRecordOrName(view: SkillView, args: { skill_id?: string; name?
   throw new SkillgestureError('INVALID_INPUT', 'Give the name of a skill, or its skill_id.');
 }
 
-/** A stored skill needs nothing of the disk, and so no waiting. */
+/** Only an ambient skill that has changed, or has not been read lately, needs any waiting. */
 function openNode(view: SkillView, address: Address, evenIfOff = false): Soon<OpenNode> {
   const seen = address.subskillId ? undefined : requireReadable(view, address, evenIfOff);
-  if (seen && !seen.record.fields.dir) return { seen, content: storedContent(view.library, seen.record) };
-  return openCheckedNode(view, address, evenIfOff, seen);
+  const content = seen && knownContent(view, seen.record);
+  return content ? { seen, content } : openCheckedNode(view, address, evenIfOff, seen);
 }
 
 async function openCheckedNode(

@@ -65,6 +65,7 @@ export class SkillTable extends RecordTable<SkillFields> {
   private readonly recentLists = new LRUCache<string, SkillFile[]>({
     maxSize: 2 * LIMITS.skillFiles,
     sizeCalculation: (files) => files.length + 1,
+    memoMethod: (manifest) => JSON.parse(this.blobs.get(manifest).toString()),
   });
 
   constructor(
@@ -111,9 +112,7 @@ export class SkillTable extends RecordTable<SkillFields> {
 
   filesOf({ manifest, onlyFile }: SkillFields): SkillFile[] {
     if (onlyFile) return [onlyFile];
-    const files: SkillFile[] = this.recentLists.get(manifest) ?? JSON.parse(this.blobs.get(manifest).toString());
-    this.recentLists.set(manifest, files);
-    return [...files];
+    return [...this.recentLists.memo(manifest)];
   }
 
   /** Inside `Store.write`: stores the files that come with their bytes, and the list of them all. */

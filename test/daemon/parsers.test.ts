@@ -5,7 +5,7 @@ import { normaliseOrigin } from '../../daemon/registry/checkout.ts';
 import { readIntroduction, readOptions } from '../../daemon/socket/hello.ts';
 import { SkillgestureError } from '../../protocol/errors.ts';
 import { lineReader } from '../../protocol/lines.ts';
-import { oversizedLine } from '../../protocol/replies.ts';
+import { oversizedLine, parseJson } from '../../protocol/replies.ts';
 
 const seeded = { seed: 20270102, numRuns: 500 };
 const anyText = fc.string({ unit: 'binary' });
@@ -27,7 +27,7 @@ test('any hello line is read or refused', () => {
     folder: '/f',
     locations: { HOME: '/h' },
   };
-  expect(readOptions(JSON.stringify(valid)).profile).toBe('cc');
+  expect(readOptions(valid).profile).toBe('cc');
   const mutated = fc.tuple(
     fc.constantFrom(...Object.keys(valid), 'workspace', '__proto__'),
     fc.oneof(fc.jsonValue(), fc.json()),
@@ -39,7 +39,7 @@ test('any hello line is read or refused', () => {
   );
   fc.assert(
     fc.property(lines, (line) =>
-      [readIntroduction, readOptions].every((read) => acceptsOrRefusesCleanly(() => read(line))),
+      [readIntroduction, readOptions].every((read) => acceptsOrRefusesCleanly(() => read(parseJson(line)))),
     ),
     seeded,
   );

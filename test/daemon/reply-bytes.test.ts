@@ -41,6 +41,7 @@ test("a tool's reply has the bytes that JSON.stringify gives it", () => {
     fc.tuple(others, texts).map(([rest, markdown]) => ({ ...rest, next: undefined, markdown })),
     fc.tuple(others, texts).map(([rest, body]) => ({ skill: { ...rest, body } })),
     texts.map((body) => ({ body, after: {} })),
+    texts.map((text) => ({ [text]: [text, undefined, Number.NaN, -0, new Date(0), Object.create(null), []] })),
     fc
       .tuple(others, texts)
       .map(([rest, text]) => ({ ...rest, markdown: new Utf8Text(Buffer.from(text).toString('latin1')) })),
@@ -50,9 +51,18 @@ test("a tool's reply has the bytes that JSON.stringify gives it", () => {
 });
 
 test.each(['\x01', '周', '"'])('a reply of nothing but %j fits, on either side of the reused buffer’s size', (char) => {
-  for (const length of [39_000, 39_200, 39_400, 1_000_000]) {
+  for (const length of [39_000, 39_300, 39_315, 39_400, 1_000_000]) {
     expectSameAsStringified(1, { ok: true, fields: { markdown: char.repeat(length) } });
   }
+});
+
+test('a reply of many short texts outgrows the reused buffer, and a failed one leaves nothing in it', () => {
+  const items = Array.from({ length: 40_000 }, (_, at) => ({ name: `skill ${at}`, on: at % 2 === 0 }));
+  expectSameAsStringified(1, { ok: true, fields: { items } });
+  const circular = { items: [] };
+  circular.items.push(circular);
+  expect(() => toolReplyBytes(2, { ok: true, fields: circular }, '')).toThrow(RangeError);
+  expectSameAsStringified(3, { ok: true, fields: {} });
 });
 
 test('the shim reads the id of any reply, and finds none in a notification', () => {
