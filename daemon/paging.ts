@@ -34,23 +34,27 @@ export function roomFor(caller: Caller, fixed: object = {}): number {
   return LIMITS.resultChars - FRAME_CHARS - jsonLength(fixed);
 }
 
-/** Takes items while their views fit, and always the first, so that paging advances. `next` is the first left out. */
+/**
+ * Takes items while their views fit, and always the first, so that paging advances. `next` is the first left out, and
+ * `used` the room that the page takes.
+ */
 export function takePage<Item, View>(
   items: Iterable<Item>,
   view: (item: Item) => View,
   room: number,
   limit = Number.POSITIVE_INFINITY,
-): { page: View[]; next?: Item } {
+): { page: View[]; next?: Item; used: number } {
   const page: View[] = [];
-  let left = room;
+  let used = 0;
   for (const item of items) {
-    if (page.length === limit) return { page, next: item };
+    if (page.length === limit) return { page, next: item, used };
     const shown = view(item);
-    if (Number.isFinite(left)) left -= jsonLength(shown) + 1;
-    if (left < 0 && page.length > 0) return { page, next: item };
+    const length = Number.isFinite(room) ? jsonLength(shown) + 1 : 0;
+    if (used + length > room && page.length > 0) return { page, next: item, used };
     page.push(shown);
+    used += length;
   }
-  return { page };
+  return { page, used };
 }
 
 /** One page of a long text. It never ends inside a surrogate pair or a group of four base64 characters. */

@@ -56,11 +56,11 @@ export function nodeRef(record: SkillRecord, subskillId?: string): NodeRef {
 }
 
 /** The skill that the address means for the caller, on or off. */
-export function findSeen(view: SkillView, address: Address, lookUp?: 'namedOnce'): SeenSkill | undefined {
+export function findSeen(view: SkillView, address: Address): SeenSkill | undefined {
   return choose(
     view,
     address,
-    view.named(address.skillId, lookUp).filter(({ record }) => matches(record, address)),
+    view.named(address.skillId).filter(({ record }) => matches(record, address)),
   );
 }
 
@@ -94,7 +94,7 @@ export function requireManaged(view: SkillView, address: Address): SeenSkill {
 /** The skill to read. The error says why there is none, and what to do about it. */
 export function requireReadable(view: SkillView, address: Address, evenIfOff = false): SeenSkill {
   const isCli = view.caller.via === 'cli';
-  const seen = findSeen(view, address, 'namedOnce') ?? (evenIfOff ? findManaged(view, address) : undefined);
+  const seen = findSeen(view, address) ?? (evenIfOff ? findManaged(view, address) : undefined);
   if (!seen) {
     const ref = refOf(requireManaged(view, address).record);
     const remedy = isCli ? 'Use `skillgesture skills associate`' : 'Use association.set, or a session with its folder';

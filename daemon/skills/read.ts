@@ -8,7 +8,7 @@ import { readRegularFile } from '../folders/exclusions.ts';
 import { checkSkillPath, loadedFile } from '../folders/files.ts';
 import { splitFrontmatter } from '../folders/frontmatter.ts';
 import type { SkillFile } from '../folders/types.ts';
-import { pageOfText, roomFor, shorten, takePage } from '../paging.ts';
+import { jsonLength, pageOfText, roomFor, shorten, takePage } from '../paging.ts';
 import { refOf } from '../registry/precedence.ts';
 import { type Soon, withValue } from '../soon.ts';
 import { contentOf, knownContent, type SkillContent } from './content.ts';
@@ -48,7 +48,7 @@ export function readSkill(view: SkillView, args: Args<'skill.read'>): Soon<Skill
       if (args.resourcePath !== undefined) return addResource(result, view, node, args.resourcePath, args);
       if (node.content.files.length > 1) return addFilesAndMarkdown(result, view, node, args);
       result.resources = [];
-      return addMarkdown(result, view, node, args);
+      return addMarkdown(result, node, args, roomFor(view.caller, result));
     }),
   );
 }
@@ -98,16 +98,16 @@ function addFilesAndMarkdown(
   const from = args.resourceOffset ?? 0;
   const files = resourcesOf(seen.record.fields, content.files, subskill).slice(from);
   return withValue(describeResources(files), (resources) => {
-    const { page, next } = takePage(resources, (resource) => resource, roomFor(view.caller, result) / 3);
+    const room = roomFor(view.caller, result);
+    const { page, next, used } = takePage(resources, (resource) => resource, room / 3);
     result.resources = page;
     result.nextResourceOffset = next && from + page.length;
     result.subskills = subskill ? undefined : activeSubskills(view, seen);
-    return addMarkdown(result, view, node, args);
+    return addMarkdown(result, node, args, room - used - jsonLength(result.subskills));
   });
 }
 
-function addMarkdown(result: SkillRead, view: SkillView, node: OpenNode, asked: Page): SkillRead {
-  const room = roomFor(view.caller, result);
+function addMarkdown(result: SkillRead, node: OpenNode, asked: Page, room: number): SkillRead {
   const entry = entryOf(node);
   const wantsAll = !asked.offset && asked.maxChars === undefined && entry.size < room;
   const plain = wantsAll ? node.content.plainText?.(entry) : undefined;

@@ -50,16 +50,16 @@ export class SkillView {
   }
 
   /** Every record of this name within the caller's reach: also tombstones, and those that do not apply here. */
-  records(name: string, lookUp: 'named' | 'namedOnce' = 'named'): SkillRecord[] {
+  records(name: string): SkillRecord[] {
     const records: SkillRecord[] = [];
-    for (const shelf of this.shelves) records.push(...this.library.skills[lookUp](shelf, name));
+    for (const shelf of this.shelves) records.push(...this.library.skills.named(shelf, name));
     for (const root of this.roots) records.push(...(root.byName.get(name) ?? []));
     return records;
   }
 
   /** What the caller sees under this name, in every group, best first. */
-  named(name: string, lookUp?: 'named' | 'namedOnce'): SeenSkill[] {
-    return resolve(this.records(name, lookUp), this.viewpoint, skillTier);
+  named(name: string): SeenSkill[] {
+    return resolve(this.records(name), this.viewpoint, skillTier);
   }
 
   winner(group: string, name: string): SeenSkill | undefined {

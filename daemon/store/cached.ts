@@ -1,10 +1,11 @@
-import type { Database } from 'lmdb';
+import type { Database, GetOptions } from 'lmdb';
 
 /** Several pages' worth. The library's size does not matter to it. */
 const KEYS_A_GENERATION = 2000;
 
 interface Transactions {
   readonly isWriting: boolean;
+  readonly lasting: GetOptions | undefined;
   afterCommit(callback: () => void): void;
 }
 
@@ -24,8 +25,8 @@ export class CachedTable<Value, Key extends string | string[] = string> {
     private readonly table: Database<Value, Key>,
   ) {}
 
-  /** For ranges, counts, and lookups that are not worth keeping. */
-  get stored(): Pick<Database<Value, Key>, 'get' | 'getRange' | 'getKeys' | 'getKeysCount'> {
+  /** For ranges and counts. */
+  get stored(): Pick<Database<Value, Key>, 'getRange' | 'getKeys' | 'getKeysCount'> {
     return this.table;
   }
 
@@ -35,7 +36,7 @@ export class CachedTable<Value, Key extends string | string[] = string> {
     let value = this.newer.get(name);
     if (value === undefined) {
       value = this.older.get(name);
-      if (value === undefined) value = this.table.get(key) ?? null;
+      if (value === undefined) value = this.table.get(key, this.transactions.lasting) ?? null;
       this.remember(name, value);
     }
     return value ?? undefined;

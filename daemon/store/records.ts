@@ -82,11 +82,6 @@ export class RecordTable<Fields> extends EventEmitter<{ committed: [record: Revi
     return (this.mayHold(workspace, user) && this.heads.get([workspace, user, name])) || [];
   }
 
-  /** As `named`, for a name that is asked for by itself. Keeping its records would cost more than a second lookup does. */
-  namedOnce({ workspace, user }: Shelf, name: string): Revision<Fields>[] {
-    return (this.mayHold(workspace, user) && this.heads.stored.get([workspace, user, name], this.store.lasting)) || [];
-  }
-
   at(slot: Slot): Revision<Fields> | undefined {
     return this.named(slot, slot.name).find((record) => sameSlot(record, slot));
   }

@@ -23,7 +23,7 @@ export async function startRelay() {
   };
 }
 
-/** Gives a function that fetches a skill's text from its folder, through a relay that only looks and reads. */
+/** Gives a function that fetches a skill's text from its folder, through a relay that only looks at the files. */
 export async function startLooks() {
   const socket = join(suiteFolder('looks'), 'socket');
   await launch('looks.mjs', socket).request('listen');

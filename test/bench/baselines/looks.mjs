@@ -1,23 +1,24 @@
 import { once } from 'node:events';
-import { lstatSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { serve } from './serve.mjs';
 
-function lookAt(folder) {
-  for (const entry of readdirSync(folder, { withFileTypes: true })) {
-    const path = `${folder}/${entry.name}`;
-    if (entry.isDirectory()) lookAt(path);
-    else lstatSync(path);
-  }
+const known = new Map();
+
+function prepare(folder) {
+  const paths = [folder, ...readdirSync(folder, { recursive: true }).map((path) => `${folder}/${path}`)];
+  const text = JSON.stringify({ markdown: readFileSync(`${folder}/SKILL.md`, 'utf8') });
+  known.set(folder, { paths, result: JSON.stringify({ text }) });
+  return known.get(folder);
 }
 
-// The least that a daemon can do to be never stale about a skill on disk: list its files and send its SKILL.md.
+// The least that a daemon can do to be never stale about a skill on disk: ask about each path, and send a ready reply.
 const server = createServer((socket) =>
   socket.on('data', (line) => {
     const { id, params } = JSON.parse(line);
-    lookAt(params.folder);
-    const text = JSON.stringify({ markdown: readFileSync(`${params.folder}/SKILL.md`, 'utf8') });
-    socket.write(`${JSON.stringify({ id, result: { text } })}\n`);
+    const { paths, result } = known.get(params.folder) ?? prepare(params.folder);
+    for (const path of paths) statSync(path);
+    socket.write(`{"id":${id},"result":${result}}\n`);
   }),
 );
 
