@@ -27,8 +27,8 @@ const common = {
   define,
 };
 
-function executable(entry, name) {
-  return build({ ...common, entryPoints: [entry], outfile: join(outdir, name), external: ['*.cjs'] });
+function executable(entry, name, options) {
+  return build({ ...common, entryPoints: [entry], outfile: join(outdir, name), external: ['*.cjs'], ...options });
 }
 
 /**
@@ -69,7 +69,10 @@ rmSync(outdir, { recursive: true, force: true });
 mkdirSync(outdir, { recursive: true });
 writeFileSync(join(outdir, 'package.json'), '{ "type": "commonjs" }\n');
 await Promise.all([
-  executable('shim/boot.ts', 'skillgesture-shim.cjs'),
+  // The shim needs only Node's own modules, and finds them faster without the loader of files.
+  executable('shim/boot.ts', 'skillgesture-shim.cjs', {
+    banner: { js: '"use strict";require=process.getBuiltinModule;' },
+  }),
   executable('cli/boot.ts', 'skillgesture.js'),
   executable('daemon/boot.ts', 'skillgestured.js'),
   executable('daemon/skills/diff-worker.ts', 'diff-worker.js'),

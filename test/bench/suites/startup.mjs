@@ -43,7 +43,7 @@ export async function startup({ library, rounds, record }) {
   if (small) record(coldName, cold.product, 'ms', { against: ['100 skills', cold.small], atMost: linear(1.2, size) });
 
   await home.cli(['start']);
-  const warm = await medians(rounds(60), {
+  const warm = await medians(rounds(160), {
     bare: runBare,
     ...Object.fromEntries(
       Object.values(ERAS).map((era) => [era, () => firstResult(() => home.agent({ era }), library.pick())]),
