@@ -23,8 +23,8 @@ export interface EditTarget {
   groupId: string;
   skillId: string;
   scope?: SkillScope;
-  /** Whether the skill goes to `_global` when nothing else says where. */
-  prefersGlobal?: boolean;
+  /** When the skill goes to `_global` if no scope is given. */
+  goesGlobal?: 'always' | 'ifNew';
   source?: 'server' | 'mirrored';
   /** Copies nothing, and refuses a slot that is taken. */
   mustBeNew?: boolean;
@@ -153,7 +153,8 @@ function plan(view: SkillView, target: EditTarget): { base?: SeenSkill; slot: Sl
 
 function targetShelf(view: SkillView, target: EditTarget, winner: SkillRecord | undefined): Shelf {
   const { caller, viewpoint } = view;
-  const scope = target.scope ?? (target.prefersGlobal ? 'global' : caller.scope);
+  const isGlobal = target.goesGlobal === 'always' || (target.goesGlobal === 'ifNew' && !winner && !caller.scope);
+  const scope = target.scope ?? (isGlobal ? 'global' : caller.scope);
   if (scope) return shelfFor(view, scope, target.skillId);
   if (winner?.workspace === GLOBAL && caller.role === 'admin') return shelfFor(view, 'global');
   const place = winner && view.rank(winner)?.places[0];

@@ -7,6 +7,7 @@ import type { Library } from '../library.ts';
 import type { Draft } from './draft.ts';
 import { hasHeader, headerEntry } from './header-fields.ts';
 import { folderOf, ownedBy } from './nodes.ts';
+import { plainTextChecksum } from './plain-text.ts';
 import type { Subskill } from './table.ts';
 
 /** A file that does not say whether it is executable stays as the file that it replaces was. */
@@ -16,7 +17,7 @@ type SentFile = Omit<LoadedFile, 'executable'> & { executable?: boolean };
 export interface NodePatch {
   title?: string;
   description?: string;
-  markdown?: string;
+  markdown?: { text: string; file: LoadedFile };
   /** `markdown` as parsed, if its frontmatter can be. */
   document?: SkillDocument;
   /** With paths relative to the node's folder. */
@@ -28,6 +29,11 @@ export interface NodePatch {
 /** Markdown from a tool is stored whatever its first lines hold, as they may be no frontmatter at all. */
 export async function documentOf(markdown: string | undefined): Promise<SkillDocument | undefined> {
   return markdown && hasHeader(markdown) ? parseSkillDocument(markdown).catch(() => undefined) : undefined;
+}
+
+/** Other writers wait for whatever a transaction does, so the text is best encoded and hashed before it. */
+export function sentMarkdown(text: string | undefined): NodePatch['markdown'] {
+  return text === undefined ? undefined : { text, file: markdownFile('SKILL.md', text) };
 }
 
 export function blankDraft(title: string): Draft {
@@ -54,7 +60,8 @@ export function patchNode(library: Library, draft: Draft, patch: NodePatch, subs
     patch.description === undefined &&
     document?.description !== undefined &&
     document.description !== node.description &&
-    headerEntry(markdown ?? '', 'description') !== headerEntry(markdownIn(library, draft, node.entry), 'description');
+    headerEntry(markdown?.text ?? '', 'description') !==
+      headerEntry(markdownIn(library, draft, node.entry), 'description');
   const summary = {
     title: patch.title ?? node.title,
     description: patch.description ?? ((rewordsItself && document.description) || node.description),
@@ -85,12 +92,13 @@ function patchFiles(draft: Draft, patch: NodePatch, subskill?: Subskill): Draft[
     const path = locate(file.path);
     return { ...file, path, executable: file.executable ?? wasExecutable.has(path) };
   });
-  if (patch.markdown !== undefined) added.push(markdownFile(entry, patch.markdown));
+  if (patch.markdown) added.push({ ...patch.markdown.file, path: entry });
   const gone = new Set([...added.map(({ path }) => path), ...(patch.removedPaths ?? []).map(locate)]);
   const isReplaced = (path: string): boolean => Boolean(patch.replacesResources) && path !== entry && owns(path);
   return [...draft.files.filter(({ path }) => !gone.has(path) && !isReplaced(path)), ...added];
 }
 
 function markdownFile(path: string, markdown: string): LoadedFile {
-  return loadedFile(path, Buffer.from(markdown.endsWith('\n') ? markdown : `${markdown}\n`), false);
+  const bytes = Buffer.from(markdown.endsWith('\n') ? markdown : `${markdown}\n`);
+  return Object.assign(loadedFile(path, bytes, false), { plainCrc: plainTextChecksum(bytes) });
 }

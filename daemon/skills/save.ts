@@ -7,7 +7,7 @@ import { GLOBAL } from '../store/records.ts';
 import { describeWrite, type Edit, editSkill } from './draft.ts';
 import { hasHeader, replaceBody, setHeaderFields } from './header-fields.ts';
 import { findManaged, parseAddress, wherever } from './lookup.ts';
-import { blankDraft, documentOf, markdownIn, patchNode } from './patch.ts';
+import { blankDraft, documentOf, markdownIn, patchNode, sentMarkdown } from './patch.ts';
 import { listEntry } from './present.ts';
 import type { SkillView } from './view.ts';
 
@@ -34,7 +34,7 @@ export async function saveSkill(view: SkillView, args: Args<'skills.save'>): Pro
     const draft = base?.draft ?? blankDraft(skillId);
     const before = markdownIn(library, draft);
     const after = rewrite(before, { name: skillId, description: draft.description }, args);
-    const markdown = after === before ? undefined : after;
+    const markdown = after === before ? undefined : sentMarkdown(after);
     const patched = patchNode(library, draft, {
       description,
       markdown,

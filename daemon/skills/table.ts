@@ -121,7 +121,7 @@ export class SkillTable extends RecordTable<SkillFields> {
       if ('bytes' in file) this.blobs.put(file.bytes, file.hash);
       const { path, hash, size, executable, encoding, mimeType } = file;
       const plainCrc =
-        'bytes' in file ? (isEntryPath(path) ? plainTextChecksum(file.bytes) : undefined) : file.plainCrc;
+        file.plainCrc ?? ('bytes' in file && isEntryPath(path) ? plainTextChecksum(file.bytes) : undefined);
       return { path, hash, size, executable, encoding, mimeType, plainCrc };
     });
     listed.sort(byPath);

@@ -7,9 +7,9 @@ import { roomFor, takePage } from '../paging.ts';
 import { checkVersion } from '../registry/versions.ts';
 import { GLOBAL } from '../store/records.ts';
 import { describeWrite, editSkill } from './draft.ts';
-import { findManaged, missing, wherever } from './lookup.ts';
+import { missing, wherever } from './lookup.ts';
 import { resourcesOf } from './nodes.ts';
-import { blankDraft, documentOf, type NodePatch, patchNode, withBlankSubskill } from './patch.ts';
+import { blankDraft, documentOf, type NodePatch, patchNode, sentMarkdown, withBlankSubskill } from './patch.ts';
 import { describeResources, treeNode } from './present.ts';
 import { switchRef } from './switch.ts';
 import type { Subskill } from './table.ts';
@@ -24,12 +24,12 @@ export async function upsertSkill(view: SkillView, args: Args<'skill.upsert'>): 
     throw new SkillgestureError('INVALID_INPUT', message);
   }
   const patch = await patchOf(args);
-  const isFolderSkill = args.global === false || (!caller.scope && !findManaged(view, { groupId, skillId }));
   // Associations are this machine's, so from elsewhere a skill that is not global belongs to the workspace.
-  const prefersGlobal = args.global === true || (isFolderSkill && caller.local !== undefined);
+  const asFolderSkill = caller.local && (args.global === false ? 'always' : 'ifNew');
+  const goesGlobal = args.global ? 'always' : asFolderSkill;
   const { record, created } = await editSkill(
     view,
-    { groupId, skillId, scope, prefersGlobal },
+    { groupId, skillId, scope, goesGlobal },
     {
       action: 'edit',
       apply(base, slot) {
@@ -105,7 +105,7 @@ async function patchOf(args: Args<'skill.upsert'> | Args<'subskill.upsert'>): Pr
   return {
     title: args.name,
     description: args.description,
-    markdown: args.markdown,
+    markdown: sentMarkdown(args.markdown),
     document: await documentOf(args.markdown),
     resources,
     replacesResources: resources && args.resourcesMode === 'replace',

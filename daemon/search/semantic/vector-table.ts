@@ -9,8 +9,6 @@ export const MOST_UNSKETCHED = 1000;
 export class VectorTable {
   /** It may lack any vector, which a search then compares in full. */
   sketches?: Sketches;
-  /** Settles once every vector has a sketch. */
-  sketched: Promise<void> = Promise.resolve();
 
   constructor(private readonly vectors = new Map<number, Vector>()) {
     this.sketchAfresh();
@@ -45,7 +43,7 @@ export class VectorTable {
     if (this.vectors.size <= MOST_UNSKETCHED) return;
     const stride = Math.floor(this.vectors.size / MOST_UNSKETCHED);
     this.sketches = new Sketches([...this.vectors.values()].filter((_, at) => at % stride === 0));
-    this.sketched = this.fill(this.sketches);
+    void this.fill(this.sketches);
   }
 
   private async fill(sketches: Sketches): Promise<void> {
