@@ -4,8 +4,8 @@ import type { Totals } from './totals.ts';
 export interface Closeness {
   /** From 0 to 1, and 0 for a document that is not close. */
   of(document: number): number;
-  /** What `of` is very unlikely to exceed. It costs far less. */
-  atMost(document: number): number;
+  /** For each document of the view, what `of` is very unlikely to exceed. It costs far less. */
+  ceilings(): ArrayLike<number>;
 }
 
 /** Against the best lexical score. Measured only with a very small model, where more did harm. */
@@ -20,15 +20,20 @@ const STATE = { unasked: 0, far: 1, close: 2 };
 export class Fusion {
   private readonly states: Uint8Array;
   private readonly weight: number;
+  /** The best by words alone. Only these, and those that are `close`, can be among as many of the best. */
+  private leaders: number[];
+  private readonly close: number[] = [];
 
-  /** `norm` stands in for the best lexical score when no document has one. */
+  /** `count` is how many of the best will be asked for first. `norm` stands in for the best lexical score when no document has one. */
   constructor(
     private readonly closeness: Closeness,
     private readonly totals: Totals,
     private readonly mask: Uint8Array,
+    private count: number,
     norm: number,
   ) {
-    const [first] = totals.best(1);
+    this.leaders = totals.best(count);
+    const [first] = this.leaders;
     this.weight = SIMILARITY_WEIGHT * (first === undefined ? norm : totals.scoreOf(first));
     this.states = new Uint8Array(mask.length);
   }
@@ -37,8 +42,10 @@ export class Fusion {
   settle(document: number): void {
     if (this.states[document] !== STATE.unasked) return;
     const closeness = this.closeness.of(document);
-    if (closeness > 0) this.totals.admit(document, this.weight * closeness);
     this.states[document] = closeness > 0 ? STATE.close : STATE.far;
+    if (closeness <= 0) return;
+    this.totals.admit(document, this.weight * closeness);
+    this.close.push(document);
   }
 
   isClose(document: number): boolean {
@@ -48,21 +55,23 @@ export class Fusion {
 
   /** Like the totals' own, with closeness added. */
   best(count: number): number[] {
-    const { closeness, totals, mask, states, weight } = this;
-    const leaders = totals.best(count);
-    for (const document of leaders) this.settle(document);
+    const { totals, mask, states, weight } = this;
+    if (count > this.count) [this.leaders, this.count] = [totals.best(count), count];
+    for (const document of this.leaders) this.settle(document);
     // Totals only rise, so a document that cannot reach the last of these is not among the best.
-    const scores = leaders.map((document) => totals.scoreOf(document));
+    const scores = this.leaders.map((document) => totals.scoreOf(document));
     let bar = lowestOfBest(scores, count);
+    const ceilings = this.closeness.ceilings();
     for (let document = 0; document < mask.length; document++) {
-      const lacking = bar - totals.scoreOf(document);
-      if (lacking > weight || mask[document] === 0 || states[document] !== STATE.unasked) continue;
-      const most = closeness.atMost(document);
-      if (most === 0 || weight * most < lacking || !this.isClose(document)) continue;
+      const most = ceilings[document] as number;
+      if (totals.scoreOf(document) + weight * most < bar || most === 0) continue;
+      if (mask[document] === 0 || states[document] !== STATE.unasked || !this.isClose(document)) continue;
       const score = totals.scoreOf(document);
       if (score > bar && scores.push(score) >= 1.5 * count) bar = lowestOfBest(scores, count);
     }
-    return totals.best(count);
+    return [...new Set([...this.leaders, ...this.close.filter((document) => totals.scoreOf(document) >= bar)])]
+      .sort((one, other) => totals.scoreOf(other) - totals.scoreOf(one) || one - other)
+      .slice(0, count);
   }
 }
 

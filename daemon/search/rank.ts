@@ -97,7 +97,7 @@ function exactlyNamed(text: string, totals: Totals, view: View, fusion?: Fusion)
 export function rank<Found>(view: View, { text, limit, accept, closeness }: Ranking<Found>): Hit<Found>[] {
   const query = parseQuery(text, view);
   const totals = new Totals(query, view);
-  const fusion = closeness && new Fusion(closeness, totals, view.mask, query.norm);
+  const fusion = closeness && new Fusion(closeness, totals, view.mask, SECOND_PASS, query.norm);
 
   const hits: Hit<Found>[] = [];
   const keyOf = (document: number): string => (view.index.documents[document] as IndexedDocument).key;

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { QueryCloseness } from '../../daemon/search/semantic/closeness.ts';
 import { VectorTable } from '../../daemon/search/semantic/vector-table.ts';
 import { cosine, quantise } from '../../daemon/search/semantic/vectors.ts';
@@ -24,16 +24,20 @@ async function library(dimensions) {
     table.set(gist, vector);
   }
   for (let at = 0; at < SKILLS; at++) add(`skill${at}`, near(at % TOPICS), at % 7 === 0 ? 'few' : 'all');
-  await table.sketched;
+  await vi.waitUntil(() => [...table.all.keys()].every((gist) => table.sketches.rowOf(gist) > 0), 20_000);
 
   function search(query, text, { audiences = ['all'], ...options } = {}) {
     const closeness = new QueryCloseness(query, cosine(query, quantise(lean)) ** 2, table, index.view(audiences));
     const compared = new Set();
     const of = (document) => closeness.of(document);
-    const counted = { of: (document) => compared.add(document) && of(document), atMost: (d) => closeness.atMost(d) };
+    const counted = { of: (document) => compared.add(document) && of(document), ceilings: () => closeness.ceilings() };
     return {
       found: names(index, text, { audiences, ...options, closeness: counted }),
-      exact: names(index, text, { audiences, ...options, closeness: { of, atMost: () => Infinity } }),
+      exact: names(index, text, {
+        audiences,
+        ...options,
+        closeness: { of, ceilings: () => index.documents.map(() => Infinity) },
+      }),
       compared: compared.size,
     };
   }

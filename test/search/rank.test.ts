@@ -143,7 +143,11 @@ test('a long query finds a skill for one of its needs, however many serve anothe
 
 test('a similar skill is found beside a lexical match', () => {
   const of = (document) => (document === library.numberOf('deploy') ? 0.35 : 0);
-  expect(names(library, 'rotate', { closeness: { of, atMost: of } })).toEqual(['pdf-tools', 'deploy']);
+  expect(
+    names(library, 'rotate', {
+      closeness: { of, ceilings: () => library.documents.map((_, document) => of(document)) },
+    }),
+  ).toEqual(['pdf-tools', 'deploy']);
 });
 
 describe('an index', () => {

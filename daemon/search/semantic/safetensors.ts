@@ -26,14 +26,13 @@ const Entry = z.object({ dtype: z.string(), shape: z.array(size), data_offsets: 
 export interface Tensor {
   rows: number;
   columns: number;
-  /** Read from the file when asked for, so that a model of any size costs the daemon no memory. */
+  /** Read from the file when asked for, so a model of any size costs no memory. Valid until the next call. */
   read(firstRow: number, rows: number): ArrayLike<number>;
 }
 
 /** Looks up the tensors of a `.safetensors` file, which has to stay open while they are used. */
 export async function tensorsOf(file: FileHandle): Promise<(name: string) => Tensor | undefined> {
-  const readBytes = (position: number, length: number): ArrayBuffer => {
-    const bytes = new Uint8Array(length);
+  const readBytes = (position: number, length: number, bytes = new Uint8Array(length)): ArrayBuffer => {
     if (readSync(file.fd, bytes, 0, length, position) < length) throw new Error('the file is cut short');
     return bytes.buffer;
   };
@@ -53,10 +52,12 @@ export async function tensorsOf(file: FileHandle): Promise<(name: string) => Ten
     const start = LENGTH_BYTES + headerLength + entry.data_offsets[0];
     const rowBytes = columns * type.bytes;
     if (start + rows * rowBytes > fileBytes) throw new Error('the file is cut short');
+    const oneRow = new Uint8Array(rowBytes);
     return {
       rows,
       columns,
-      read: (first, count) => type.decode(readBytes(start + first * rowBytes, count * rowBytes)),
+      read: (first, count) =>
+        type.decode(readBytes(start + first * rowBytes, count * rowBytes, count === 1 ? oneRow : undefined)),
     };
   };
 }

@@ -1,10 +1,11 @@
 import { grown } from '../grown.ts';
-import type { TextIndex } from '../text-index.ts';
+import type { TextIndex, View } from '../text-index.ts';
 import { normalise } from './embedder.ts';
 import { Rotation } from './rotation.ts';
 import type { Vector } from './vectors.ts';
 
 const BITS = 256;
+/** `ceilings` is written out for eight. */
 const WORDS = BITS / 32;
 /** In standard deviations. More makes a ceiling fail less often, and leaves more vectors to compare in full. */
 const MARGIN = 2;
@@ -32,10 +33,17 @@ function onesByNibble(word: number): number {
   return ((pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333)) | 0;
 }
 
+/** Each byte becomes the sum of its two halves. */
+function sumNibbles(word: number): number {
+  return (word & 0x0f0f0f0f) + ((word >>> 4) & 0x0f0f0f0f);
+}
+
 /** 40 bytes for each vector, from which its cosine with another can be bounded without reading either. */
 export class Sketches {
   /** By the hash of the text, from 1. */
   private readonly rows = new Map<number, number>();
+  /** By row. Finding a vector by its hash would take half as long as comparing it. */
+  readonly vectors: (Vector | undefined)[] = [undefined];
   private bits = new Int32Array(2 * WORDS);
   /** For row `r`, `along` at `2r` and `across` at `2r + 1`. */
   private parts = new Float32Array(4);
@@ -58,11 +66,15 @@ export class Sketches {
     return this.rows.get(gist) ?? 0;
   }
 
-  /** Where to note the row of each document. Within one index, a number never gets another text. */
-  rowsOf(index: TextIndex): Uint32Array {
+  /** The row of each document of the view. Within one index, a number never gets another text. */
+  rowsOf({ index, mask }: View): Uint32Array {
     let rows = this.rowsByIndex.get(index) ?? new Uint32Array(0);
-    if (rows.length < index.documents.length) rows = grown(rows, 2 * index.documents.length);
+    if (rows.length < mask.length) rows = grown(rows, 2 * mask.length);
     this.rowsByIndex.set(index, rows);
+    for (let document = 0; document < mask.length; document++) {
+      if (rows[document] === 0 && mask[document] === 1)
+        rows[document] = this.rowOf(index.documents[document]?.gist ?? 0);
+    }
     return rows;
   }
 
@@ -77,6 +89,7 @@ export class Sketches {
     this.bits.set(sketch.bits, row * WORDS);
     this.parts.set([sketch.along, sketch.across], 2 * row);
     this.rows.set(gist, row);
+    this.vectors.push(vector);
   }
 
   /** Nothing for a vector that has no direction, or comes from another model. */
@@ -93,19 +106,24 @@ export class Sketches {
     return { along: along / length, across: Math.sqrt(Math.max(0, 1 - (along / length) ** 2)), bits };
   }
 
-  /** What the cosine of a row with the sketched vector is very unlikely to exceed. */
-  ceiling(row: number, other: Sketch): number {
+  /** For each of the `rows`, what its cosine with the sketched vector is very unlikely to exceed: infinity for row 0. */
+  ceilings(rows: Uint32Array, { along, across, bits: other }: Sketch, out: Float64Array): void {
     const { bits, parts } = this;
-    const first = row * WORDS;
-    let halves = 0;
-    for (let word = 0; word < WORDS; word += 2) {
-      const one = onesByNibble((bits[first + word] as number) ^ (other.bits[word] as number));
-      const two = onesByNibble((bits[first + word + 1] as number) ^ (other.bits[word + 1] as number));
-      const nibbles = (one + two) | 0;
-      halves = (halves + (nibbles & 0x0f0f0f0f) + ((nibbles >>> 4) & 0x0f0f0f0f)) | 0;
+    // A bundle makes each outer name a variable to load and check.
+    const [highest, ones] = [HIGHEST_COSINE, onesByNibble];
+    const [a = 0, b = 0, c = 0, d = 0, e = 0, f = 0, g = 0, h = 0] = other;
+    for (let document = 0; document < out.length; document++) {
+      const row = (rows[document] as number) | 0;
+      const at = row << 3;
+      // A nibble holds the count of three words.
+      let nibbles = (ones(a ^ (bits[at] as number)) + ones(b ^ (bits[at | 1] as number))) | 0;
+      let bytes = sumNibbles(nibbles + ones(c ^ (bits[at | 2] as number)));
+      nibbles = (ones(d ^ (bits[at | 3] as number)) + ones(e ^ (bits[at | 4] as number))) | 0;
+      bytes += sumNibbles(nibbles + ones(f ^ (bits[at | 5] as number)));
+      bytes += sumNibbles(ones(g ^ (bits[at | 6] as number)) + ones(h ^ (bits[at | 7] as number)));
+      const halves = (bytes & 0x00ff00ff) + ((bytes >>> 8) & 0x00ff00ff);
+      const rest = (parts[(row << 1) | 1] as number) * (highest[(halves & 0xffff) + (halves >>> 16)] as number);
+      out[document] = row === 0 ? Number.POSITIVE_INFINITY : along * (parts[row << 1] as number) + across * rest;
     }
-    halves = (halves & 0x00ff00ff) + ((halves >>> 8) & 0x00ff00ff);
-    const rest = HIGHEST_COSINE[(halves & 0xffff) + (halves >>> 16)] as number;
-    return other.along * (parts[2 * row] as number) + other.across * (parts[2 * row + 1] as number) * rest;
   }
 }
