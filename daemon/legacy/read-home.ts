@@ -54,8 +54,14 @@ export async function readLegacyHome(root: string): Promise<LegacyHome> {
     const message = `${root} holds no catalog.json, so it is not a home of the original Skillgesture. For a folder of skills, use \`skillgesture skills push\`.`;
     throw new SkillgestureError('INVALID_FOLDER', message, { folder: root });
   }
-  const readJson = <Parsed>(name: string, schema: z.ZodType<Parsed>): Parsed =>
-    reading(join(root, name), (file) => parseParams(schema, JSON.parse(legacyHookDecode(readFileSync(file)))));
+  /** A catalog can take tens of megabytes, so others are let in between the steps. */
+  async function readJson<Parsed>(name: string, schema: z.ZodType<Parsed>): Promise<Parsed> {
+    const text = reading(join(root, name), (file) => legacyHookDecode(readFileSync(file)));
+    await pace();
+    const value: unknown = reading(join(root, name), () => JSON.parse(text));
+    await pace();
+    return reading(join(root, name), () => parseParams(schema, value));
+  }
 
   /** Stored paths are followed as they are: a version number need not name a folder. */
   const readStored = (storedPath: string, path: string, size?: number): LoadedFile =>
@@ -81,7 +87,7 @@ export async function readLegacyHome(root: string): Promise<LegacyHome> {
     }),
   ];
 
-  const catalog = readJson('catalog.json', catalogFile);
+  const catalog = await readJson('catalog.json', catalogFile);
   const groups: LegacyGroup[] = [];
   for (const group of catalog.groups) {
     const skills: LegacySkill[] = [];
@@ -101,13 +107,13 @@ export async function readLegacyHome(root: string): Promise<LegacyHome> {
       (session) => `${session.sessionId}.json` === name,
       'sessionId is not the name of the file',
     );
-    sessions.push(readJson(join('sessions', name), named));
+    sessions.push(await readJson(join('sessions', name), named));
   }
 
   return {
     catalog: { revision: catalog.revision, groups },
     associations: existsSync(join(root, 'associations.json'))
-      ? readJson('associations.json', associationsFile)
+      ? await readJson('associations.json', associationsFile)
       : { schemaVersion: 1, revision: 0, folders: {} },
     sessions,
     filesOf(skill) {

@@ -3,6 +3,7 @@ import { copyFolder } from '../baselines/index.mjs';
 import { Home } from '../support/home.mjs';
 import { LEGACY_GROUP, writeLegacyHome } from '../support/legacy-home.mjs';
 import { slowestDuring } from '../support/measure.mjs';
+import { run } from '../support/scratch.mjs';
 import { linear } from '../support/targets.mjs';
 
 export async function legacy({ library, record }) {
@@ -18,6 +19,8 @@ export async function legacy({ library, record }) {
     );
 
   const against = ['cp -r', (await copyFolder(root)).ms];
+  // Until the disk has the fixture and that copy, any call on a file may wait for them.
+  await run('sync', []);
   const first = await importWhileReading();
   assert.deepEqual(first.data, { ok: true, source: root, groups: 1, skills: size, sessions, associations, kept: [] });
   const again = await importWhileReading();
