@@ -3,11 +3,13 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** Whether two values that `JSON.parse` made are equal. `isDeepStrictEqual` is too slow to run at every call. */
+/** Whether two values of JSON's kinds are equal. `isDeepStrictEqual` is too slow to run at every call, and minds prototypes. */
 export function sameJson(a: unknown, b: unknown): boolean {
-  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return a === b;
-  const [left, right] = [a, b] as [Record<string, unknown>, Record<string, unknown>];
-  for (const key in left) if (!Object.hasOwn(right, key) || !sameJson(left[key], right[key])) return false;
-  for (const key in right) if (!Object.hasOwn(left, key)) return false;
-  return Array.isArray(a) === Array.isArray(b);
+  if (Object.is(a, b)) return true;
+  if (Array.isArray(a))
+    return Array.isArray(b) && a.length === b.length && a.every((item, at) => sameJson(item, b[at]));
+  if (!isObject(a) || !isObject(b)) return a === b;
+  for (const key in a) if (!Object.hasOwn(b, key) || !sameJson(a[key], b[key])) return false;
+  for (const key in b) if (!Object.hasOwn(a, key)) return false;
+  return true;
 }

@@ -1,10 +1,11 @@
 import { setTimeout as sleep, setImmediate as yieldToOthers } from 'node:timers/promises';
 import { type Problem, SkillgestureError } from '../../protocol/errors.ts';
+import { sameJson } from '../../protocol/objects.ts';
 import type { ConfigClient, Json, JsonObject, ServerEntry } from '../../protocol/server-entry.ts';
 import { pace } from '../folders/pace.ts';
 import { clientByContent, clientByPath, isNote, misspeltKey, serversPath } from './detect.ts';
 import { DIALECTS } from './dialects/index.ts';
-import { isObject, own, sameValue, valueAt, withValueAt } from './json-values.ts';
+import { isObject, own, valueAt, withValueAt } from './json-values.ts';
 import { checkServerName, readEntry } from './read-entry.ts';
 import { type Document, SyntaxProblem } from './syntax/text-edits.ts';
 import { readTextFile, replaceTextFile, type TextFile } from './text-file.ts';
@@ -116,7 +117,7 @@ export class ConfigFile {
     let wanted = this.document.value;
     for (const [project, changed] of this.changes) {
       const servers = Object.fromEntries(changed);
-      if (!sameValue(servers, this.nativeServers(project))) wanted = withValueAt(wanted, this.pathOf(project), servers);
+      if (!sameJson(servers, this.nativeServers(project))) wanted = withValueAt(wanted, this.pathOf(project), servers);
     }
     if (wanted === this.document.value) return undefined;
     await yieldToOthers();
@@ -172,10 +173,10 @@ async function parse({ path, text }: TextFile, client: ConfigClient | undefined)
   }
 }
 
-/** `sameValue` for whole files, which lets other callers be served between two projects or servers. */
+/** `sameJson` for whole files, which lets other callers be served between two projects or servers. */
 async function sameInTurns(a: Json | undefined, b: Json | undefined, levels = 2): Promise<boolean> {
   await pace();
-  if (levels === 0 || !isObject(a) || !isObject(b)) return sameValue(a, b);
+  if (levels === 0 || !isObject(a) || !isObject(b)) return sameJson(a, b);
   for (const [key, value] of Object.entries(a)) if (!(await sameInTurns(value, own(b, key), levels - 1))) return false;
   return Object.keys(a).length === Object.keys(b).length;
 }

@@ -1,8 +1,7 @@
+import { isObject as isAnyObject } from '../../protocol/objects.ts';
 import type { Json, JsonObject } from '../../protocol/server-entry.ts';
 
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
+export const isObject = isAnyObject as (value: unknown) => value is JsonObject;
 
 /** Keys come from users' files, so `constructor` must not find anything inherited. */
 export function own<T>(object: Record<string, T> | undefined, key: string): T | undefined {
@@ -38,12 +37,4 @@ export function canonical(value: unknown): string {
   return JSON.stringify(value, (_key, part: unknown) =>
     isObject(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part,
   );
-}
-
-export function sameValue(a: unknown, b: unknown): boolean {
-  if (Object.is(a, b)) return true;
-  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((x, i) => sameValue(x, b[i]));
-  if (!isObject(a) || !isObject(b)) return a === b;
-  const keys = Object.keys(a);
-  return keys.length === Object.keys(b).length && keys.every((key) => sameValue(a[key], own(b, key)));
 }

@@ -1,10 +1,11 @@
 import { SkillgestureError } from '../../protocol/errors.ts';
+import { sameJson } from '../../protocol/objects.ts';
 import { splitReferences } from '../../protocol/references.ts';
 import type { ConfigClient, Json, JsonObject, ServerEntry } from '../../protocol/server-entry.ts';
 import type { Dialect } from './dialects/dialect.ts';
 import { DIALECTS } from './dialects/index.ts';
 import { mapStrings, meaningOf, type Place, tidy, withBearerHeader } from './entry.ts';
-import { defined, isObject, mapValues, own, sameValue } from './json-values.ts';
+import { defined, isObject, mapValues, own } from './json-values.ts';
 import { readEntry } from './read-entry.ts';
 
 export interface WrittenEntry {
@@ -112,12 +113,12 @@ export function respell(current: Json | undefined, wanted: JsonObject, client: C
 }
 
 function applyChange(current: Json, before: Json | undefined, after: Json): Json {
-  if (sameValue(before, after)) return current;
+  if (sameJson(before, after)) return current;
   if (!isObject(current) || !isObject(before) || !isObject(after)) return after;
   return defined(
     mapValues({ ...current, ...after }, (_value, key) => {
       const [mine, old, next] = [own(current, key), own(before, key), own(after, key)];
-      if (sameValue(old, next)) return mine;
+      if (sameJson(old, next)) return mine;
       return mine === undefined || next === undefined ? next : applyChange(mine, old, next);
     }),
   );

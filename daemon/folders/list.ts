@@ -5,7 +5,7 @@ import { LIMITS } from '../../protocol/limits.ts';
 import { holdsPrivateKey, isGeneratedFolder, isJunkName, isSecretName } from './exclusions.ts';
 import { byPath, createLimitCheck, pathFault } from './files.ts';
 import { childPath, entryOf, isInside, type OpenFolder, openFolder } from './find.ts';
-import { pace } from './pace.ts';
+import { pace, type Steps } from './pace.ts';
 import { blame, warning } from './problems.ts';
 import { clockTickMs, fileStamp } from './stats.ts';
 import type { LinkPolicy } from './types.ts';
@@ -27,8 +27,6 @@ export interface Listing {
 }
 
 export type Wanted = (path: string) => boolean;
-/** It yields where it can be paused. */
-type Walk<Outcome> = Generator<void, Outcome>;
 
 const SECRET = 'It may hold secrets, so it was left out.';
 
@@ -68,7 +66,7 @@ export async function listFolderInTurns(skill: OpenFolder, policy: LinkPolicy, w
   }
 }
 
-function* walkFolder(skill: OpenFolder, policy: LinkPolicy, wanted: Wanted | undefined): Walk<Listing> {
+function* walkFolder(skill: OpenFolder, policy: LinkPolicy, wanted: Wanted | undefined): Steps<Listing> {
   const listing: Listing = { files: [], folders: [], warnings: [] };
   const checkLimits = createLimitCheck();
   const entryName = entryOf(skill)?.name;
@@ -76,7 +74,7 @@ function* walkFolder(skill: OpenFolder, policy: LinkPolicy, wanted: Wanted | und
     throw new SkillgestureError('INVALID_FOLDER', 'It has no SKILL.md.', { file: skill.dir });
 
   /** Returns why the entry was left out, if that is worth a warning. */
-  function* add(entry: Dirent, path: string, parents: string[]): Walk<string | undefined> {
+  function* add(entry: Dirent, path: string, parents: string[]): Steps<string | undefined> {
     let realPath = childPath(parents.at(-1) ?? '', entry.name);
     const fault = pathFault(path);
     if (fault !== undefined) return `It was left out, because ${fault}.`;
@@ -104,7 +102,7 @@ function* walkFolder(skill: OpenFolder, policy: LinkPolicy, wanted: Wanted | und
     return undefined;
   }
 
-  function* addAll(entries: Dirent[], prefix: string, parents: string[]): Walk<undefined> {
+  function* addAll(entries: Dirent[], prefix: string, parents: string[]): Steps<undefined> {
     for (const entry of entries) {
       const path = prefix + entry.name;
       if (isJunkName(entry.name) || (wanted && !wanted(path))) continue;

@@ -1,5 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 
+/** Work that yields wherever it may be paused. */
+export type Steps<Result = void> = Generator<void, Result, void>;
+
 const SLICE_MS = 4;
 let sliceStart = 0;
 

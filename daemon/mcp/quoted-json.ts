@@ -1,7 +1,7 @@
 import { Utf8Text } from '../skills/plain-text.ts';
 
 /** Up to this length, a loop copies a text faster than a call into Node does. */
-const SHORT_TEXT_CHARS = 48;
+const SHORT_TEXT_CHARS = 128;
 /** A control character, escaped twice: `\\u0001`. */
 const MOST_BYTES_A_CHAR = 7;
 /** Four spaces, which let the last bytes of a text be read as a whole word. */

@@ -1,5 +1,5 @@
 import { toId } from '../../protocol/ids.ts';
-import type { Steps } from './steps.ts';
+import type { Steps } from '../folders/pace.ts';
 import { Tally } from './tally.ts';
 import { codeOf, hashesOf, hashText, type Word, wordsOf } from './words.ts';
 

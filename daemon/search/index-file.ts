@@ -4,8 +4,8 @@ import type { Database } from 'lmdb';
 import { BUILD } from '../../protocol/build.ts';
 import { homePath } from '../../protocol/home.ts';
 import type { Library } from '../library.ts';
+import type { Pause } from './give-way.ts';
 import { loadSnapshot, type Snapshot, saveSnapshot } from './snapshot.ts';
-import type { Pause } from './steps.ts';
 import { TextIndex } from './text-index.ts';
 
 /** Another build may analyse text differently. */

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { existsSync } from 'node:fs';
 import type { AmbientRoot } from '../ambient/root.ts';
+import type { Steps } from '../folders/pace.ts';
 import { pace } from '../folders/pace.ts';
 import type { Library } from '../library.ts';
 import { Queue } from '../queue.ts';
@@ -18,10 +19,10 @@ import {
   skillKey,
   summaryOf,
 } from './documents.ts';
+import { giveWay, type Pause } from './give-way.ts';
 import { IndexFile } from './index-file.ts';
 import { SaveSchedule } from './save-schedule.ts';
 import type { Snapshot } from './snapshot.ts';
-import { giveWay, type Pause, type Steps } from './steps.ts';
 import { TextIndex } from './text-index.ts';
 import { hashText } from './words.ts';
 

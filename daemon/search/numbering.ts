@@ -1,4 +1,4 @@
-import type { Steps } from './steps.ts';
+import type { Steps } from '../folders/pace.ts';
 
 const MOST_LOAD = 0.7;
 const KEYS_PER_STEP = 8192;

@@ -1,6 +1,6 @@
+import type { Steps } from '../folders/pace.ts';
 import { grown } from './grown.ts';
 import { Numbering } from './numbering.ts';
-import type { Steps } from './steps.ts';
 import { Arena, IN_PAGE, SavedUnits, type UnitWriter } from './units.ts';
 
 /** A chunk's header. The address of the previous chunk takes two units. */

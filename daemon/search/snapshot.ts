@@ -1,6 +1,7 @@
+import type { Steps } from '../folders/pace.ts';
 import { type Bulk, inBatches, readCacheFile, writeCacheFile } from './cache-file.ts';
+import type { Pause } from './give-way.ts';
 import { Postings } from './postings.ts';
-import type { Pause, Steps } from './steps.ts';
 import { type IndexedDocument, TextIndex } from './text-index.ts';
 import { SavedUnits, UnitWriter } from './units.ts';
 

@@ -1,6 +1,6 @@
+import type { Steps } from '../folders/pace.ts';
 import { analyse, type SearchText } from './features.ts';
 import { Postings } from './postings.ts';
-import type { Steps } from './steps.ts';
 import { SavedUnits } from './units.ts';
 
 export interface DocumentLabel {

@@ -1,5 +1,5 @@
 import type { Database } from 'lmdb';
-import { sameValue } from '../configs/json-values.ts';
+import { sameJson } from '../../protocol/objects.ts';
 import { pathKey } from '../registry/checkout.ts';
 import type { Store } from '../store/store.ts';
 
@@ -47,7 +47,7 @@ export class Links {
   }
 
   async saveArrived(file: string, names: string[]): Promise<void> {
-    if (!sameValue(this.arrivedIn(file), names))
+    if (!sameJson(this.arrivedIn(file), names))
       await this.store.write(() => this.arrivals.putSync(pathKey(file), names));
   }
 

@@ -1,9 +1,10 @@
 import { SkillgestureError } from '../../protocol/errors.ts';
 import type { SavedServer } from '../../protocol/methods/server-registry.ts';
+import { sameJson } from '../../protocol/objects.ts';
 import type { JsonObject, ServerEntry, ServerScope } from '../../protocol/server-entry.ts';
 import { changeBy } from '../caller.ts';
 import { meaningOf } from '../configs/entry.ts';
-import { defined, mapValues, sameValue } from '../configs/json-values.ts';
+import { defined, mapValues } from '../configs/json-values.ts';
 import { withLostParts } from '../configs/write-entry.ts';
 import { checkVersion } from '../registry/versions.ts';
 import { concealWith, haveSameTarget, matchStandIns, steers, withoutMasks } from '../secrets/carry-over.ts';
@@ -69,7 +70,7 @@ export function putServer(catalog: Catalog, submission: Submission): SavedServer
     description,
     metadata,
   ];
-  const isSame = current !== undefined && sameValue(stateOf(fields), stateOf(current.fields));
+  const isSame = current !== undefined && sameJson(stateOf(fields), stateOf(current.fields));
   const record = current && isSame ? current : table.put(slot, fields, changeBy(caller, action));
   if (caller.kind === 'person' && !submission.pending && !inheritsUnseen) table.approve(record, caller.user);
 

@@ -1,5 +1,6 @@
+import { sameJson } from '../../../protocol/objects.ts';
 import type { Json } from '../../../protocol/server-entry.ts';
-import { isObject, own, sameValue } from '../json-values.ts';
+import { isObject, own } from '../json-values.ts';
 import type { Span, TextEdits } from './text-edits.ts';
 
 /** A member of `{ }` or an element of `[ ]`, from the start of its key to the end of its value. */
@@ -33,7 +34,7 @@ export class BracketEditor<Node> {
   ) {}
 
   change(node: Node, before: Json | undefined, after: Json, indent: string | undefined): void {
-    if (sameValue(before, after)) return;
+    if (sameJson(before, after)) return;
     const items = this.syntax.itemsOf(node);
     const changeItem = (item: Item<Node>, old: Json | undefined, next: Json): void =>
       this.change(item.node, old, next, this.edits.indentBefore(item.start));
@@ -146,6 +147,6 @@ export class BracketEditor<Node> {
 /** The indexes of `before` that go on as the first elements of `after`. A shorter list loses those that first differ. */
 function survivors(before: Json[], after: Json[]): Set<number> {
   const surplus = Math.max(0, before.length - after.length);
-  const firstChange = before.findIndex((value, index) => !sameValue(value, after[index]));
+  const firstChange = before.findIndex((value, index) => !sameJson(value, after[index]));
   return new Set([...before.keys()].filter((index) => index < firstChange || index >= firstChange + surplus));
 }

@@ -1,7 +1,8 @@
 import type { AST } from 'toml-eslint-parser';
 import { SkillgestureError } from '../../../protocol/errors.ts';
+import { sameJson } from '../../../protocol/objects.ts';
 import type { Json, JsonObject } from '../../../protocol/server-entry.ts';
-import { isObject, own, sameValue } from '../json-values.ts';
+import { isObject, own } from '../json-values.ts';
 import { BracketEditor, type BracketSyntax } from './brackets.ts';
 import { type Document, lineAt, type Span, TextEdits } from './text-edits.ts';
 import { type Branch, keysOf, readTree, type Statement, tablePathOf } from './toml-tree.ts';
@@ -53,7 +54,7 @@ class TableEditor {
   change(branch: Branch, path: string[], before: JsonObject, after: JsonObject): void {
     for (const key of new Set([...Object.keys(before), ...Object.keys(after)])) {
       const [child, old, next] = [branch.children.get(key), own(before, key), own(after, key)];
-      if (sameValue(old, next)) continue;
+      if (sameJson(old, next)) continue;
       if (child?.assignment && next !== undefined) {
         this.inline.change(child.assignment.value, old, next, undefined);
       } else if (child && isObject(old) && isObject(next)) {

@@ -1,4 +1,4 @@
-import { giveWay } from '../steps.ts';
+import { giveWay } from '../give-way.ts';
 import { Sketches } from './sketches.ts';
 import type { Vector } from './vectors.ts';
 

@@ -1,8 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** Work that yields wherever it may be paused. */
-export type Steps<Result = void> = Generator<void, Result, void>;
-
 /** Called between steps. It gives something to wait for when it is time to let other work run, and throws to end the work. */
 export type Pause = () => Promise<void> | undefined;
 
