@@ -138,3 +138,27 @@ test('an agent whose first call has a precedent is still held to its era, and na
   expect(replies[0].resultType).toBe('complete');
   expect(replies[1]).toEqual(replies[0]);
 });
+
+test('each agent gets the instructions and tools of its own project and profile, however it opens', async () => {
+  const box = sandbox();
+  const _meta = {
+    'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+    'io.modelcontextprotocol/clientCapabilities': {},
+  };
+  const initialize = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'a', version: '1' } };
+  for (const [name, profile, toolCount] of [
+    ['apples', 'lean', 2],
+    ['pears', 'cc', CC.length],
+    ['plums', 'lean', 2],
+  ]) {
+    const cwd = box.folder(name, { [`.claude/skills/${name}/SKILL.md`]: skillText(name) });
+    const shim = box.start('skillgesture-shim.cjs', ['--profile', profile], { cwd });
+    const ask = async (method, params) => shim.send({ id: 1, method, params }) && (await shim.next()).result;
+    for (const { instructions } of [await ask('server/discover', { _meta }), await ask('initialize', initialize)]) {
+      expect(new Set(instructions.match(/apples|pears|plums/g))).toEqual(new Set([name]));
+    }
+    expect(await ask('tools/list', {})).toEqual({ tools: expect.objectContaining({ length: toolCount }) });
+    // Long enough for the daemon to make the next agent's server ahead of time.
+    await new Promise((resolve) => setTimeout(resolve, 50));
+  }
+});

@@ -219,3 +219,28 @@ test('a read sees every change among the files of a skill that it has read befor
     expect(shown).toEqual(expected);
   }
 });
+
+test('a read sees every change to the SKILL.md of a skill that it has read before', async () => {
+  const box = sandbox();
+  const file = join(writeFiles(join(box.project, '.claude/skills'), skillsAt('kit')), 'kit/SKILL.md');
+  const agent = await box.agent();
+  const text = (word) => `---\nname: kit\ndescription: ${word}\n---\nSay "${word}" 周.\n`;
+  const replace = (bytes) => {
+    writeFileSync(`${file}~`, bytes);
+    renameSync(`${file}~`, file);
+  };
+  for (const [save, word] of [
+    [() => writeFileSync(file, text('one')), 'one'],
+    [() => writeFileSync(file, text('two')), 'two'],
+    [() => replace(text('one')), 'one'],
+    [() => writeFileSync(file, `\ufeff${text('six')}`), 'six'],
+    [() => replace(Buffer.from(`\ufeff${text('ten')}`, 'utf16le')), 'ten'],
+  ]) {
+    save();
+    // The second read remembers the folder, which has by then been still for a tick, and the third is from memory.
+    for (const pauseMs of [0, 60, 0]) {
+      await new Promise((resolve) => setTimeout(resolve, pauseMs));
+      expect(await agent.ok('skill_read', { ref: 'kit' })).toMatchObject({ description: word, markdown: text(word) });
+    }
+  }
+});
