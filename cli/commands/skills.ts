@@ -111,7 +111,7 @@ export function addSkillCommands(skills: Command): void {
 
   addCommand<{ recursive?: boolean; remove?: boolean }>(skills, {
     usage: 'associate <name> [folder]',
-    summary: 'Make a skill that is not global apply in a folder (default: this one)',
+    summary: 'Make a skill with global: false apply in a folder (default: this one)',
     example: 'skills associate coding/nodejs ~/projects/api --recursive',
     options: [
       new Option('-r, --recursive', 'also in its subfolders and worktrees'),

@@ -1,9 +1,10 @@
+import { isAbsolute } from 'node:path';
 import { SkillgestureError, toWireError } from '../../protocol/errors.ts';
 import type { SavedServer, ServerImport } from '../../protocol/methods/server-registry.ts';
 import type { Args } from '../../protocol/methods.ts';
-import type { Json, JsonObject } from '../../protocol/server-entry.ts';
+import type { Json, JsonObject, ServerScope } from '../../protocol/server-entry.ts';
 import { requireRole } from '../caller.ts';
-import { isObject, own } from '../configs/json-values.ts';
+import { isObject, own, valueAt } from '../configs/json-values.ts';
 import { checkServerName, readEntry } from '../configs/read-entry.ts';
 import { roomFor, takePage } from '../paging.ts';
 import type { Store } from '../store/store.ts';
@@ -19,9 +20,7 @@ export async function importServers(
   catalog: Catalog,
   args: Args<'servers.import'>,
 ): Promise<ServerImport> {
-  const { mcpServers: wrapped } = args.mcpServers;
-  const isWholeFile = isObject(wrapped) && wrapped.command === undefined && wrapped.url === undefined;
-  const entries = Object.entries(isWholeFile ? wrapped : (args.mcpServers as JsonObject));
+  const entries = entriesIn(args.mcpServers as JsonObject, catalog);
   if (entries.length > MAX_IMPORTED_ENTRIES) {
     throw new SkillgestureError('LIMIT_EXCEEDED', `One import takes up to ${MAX_IMPORTED_ENTRIES} servers.`);
   }
@@ -30,9 +29,9 @@ export async function importServers(
   const errors: ServerImport['errors'] = [];
   for (let start = 0; start < entries.length; start += ENTRIES_PER_TRANSACTION) {
     await store.write(() => {
-      for (const [name, native] of entries.slice(start, start + ENTRIES_PER_TRANSACTION)) {
+      for (const [name, native, defaultScope] of entries.slice(start, start + ENTRIES_PER_TRANSACTION)) {
         try {
-          servers.push(importOne(catalog, name, native, args));
+          servers.push(importOne(catalog, name, native, { ...args, scope: args.scope ?? defaultScope }));
         } catch (error) {
           if (!(error instanceof SkillgestureError)) throw error;
           const { code, message } = toWireError(error);
@@ -50,6 +49,27 @@ export async function importServers(
     errors: shown(errors),
     servers: shown(servers),
   };
+}
+
+/** Takes the entries by themselves, a whole `.mcp.json`, or a `.claude.json`, of whose projects only the caller's counts. */
+function entriesIn(
+  sent: JsonObject,
+  { viewpoint }: Catalog,
+): [name: string, native: Json, defaultScope?: ServerScope][] {
+  const section = (key: string): JsonObject | undefined => {
+    const value = own(sent, key);
+    return isObject(value) && value.command === undefined && value.url === undefined ? value : undefined;
+  };
+  const [servers, projects] = [section('mcpServers'), section('projects')];
+  const isClaudeJson = projects && Object.keys(projects).every((key) => isAbsolute(key));
+  if (!servers && !isClaudeJson) return Object.entries(sent);
+  const [{ checkout = '' }] = viewpoint.places;
+  const local = valueAt(projects, [checkout, 'mcpServers']);
+  const locals = Object.entries(isObject(local) ? local : {});
+  return [
+    ...Object.entries(servers ?? {}),
+    ...locals.map(([name, native]): [string, Json, ServerScope] => [name, native, 'local']),
+  ];
 }
 
 function importOne(catalog: Catalog, name: string, native: Json, args: Args<'servers.import'>): SavedServer {

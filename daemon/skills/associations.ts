@@ -3,7 +3,7 @@ import type { Association } from '../../protocol/methods/sessions.ts';
 import type { Args, Result } from '../../protocol/methods.ts';
 import { type Caller, requireLocal } from '../caller.ts';
 import type { Library } from '../library.ts';
-import { decodeCursor, encodeCursor, roomFor, takePage } from '../paging.ts';
+import { decodeCursor, encodeCursor, roomFor, shorten, takePage } from '../paging.ts';
 import { canonicalFolder, formerFolder, pathKey } from '../registry/checkout.ts';
 import { refOf } from '../registry/precedence.ts';
 import { distinctSorted } from '../registry/sessions.ts';
@@ -25,7 +25,8 @@ export function setAssociation(view: SkillView, args: Args<'association.set'>): 
     const skills = args.skills.map((skill) => refOf(requireManaged(view, skill).record));
     const stored = store(library, { folder, skills, recursive: args.recursive ? skills : [] });
     const shown = partOf(stored, 0, roomFor(caller));
-    return { ...stored, ...shown, skillsOmitted: stored.skills.length - shown.skills.length || undefined };
+    const skillsOmitted = stored.skills.length - shown.skills.length || undefined;
+    return { ...stored, ...shown, skillsOmitted, note: noteOnIdle(view, stored.skills) };
   });
 }
 
@@ -48,13 +49,7 @@ export function changeAssociation(
       ...(refs ?? []).filter((other) => other !== ref),
       ...(wanted && !args.remove ? [ref] : []),
     ];
-    const isFolderSkill = view
-      .records(address.skillId)
-      .some((other) => other.workspace === GLOBAL && !other.fields.global);
-    const note =
-      args.remove || isFolderSkill
-        ? undefined
-        : 'An association takes effect only for a skill stored with global: false.';
+    const note = args.remove ? undefined : noteOnIdle(view, [ref]);
     return {
       ...store(library, {
         folder,
@@ -91,6 +86,20 @@ export function listAssociations(
 
   const { page, next } = takePage(parts(), ({ part }) => part, room, 1000);
   return { associations: page, associationsRevision, nextCursor: next && encodeCursor(next.key, String(next.from)) };
+}
+
+/** Says which of the refs an association does nothing for. */
+function noteOnIdle(view: SkillView, refs: string[]): string | undefined {
+  const isFolderSkill = (ref: string): boolean =>
+    view
+      .records(ref.slice(ref.indexOf('/') + 1))
+      .some(
+        (record) => refOf(record) === ref && record.workspace === GLOBAL && !record.deleted && !record.fields.global,
+      );
+  const idle = refs.filter((ref) => !isFolderSkill(ref));
+  if (idle.length === 0) return undefined;
+  const rule = 'An association takes effect only for a skill stored by skill.upsert with global: false';
+  return `${rule}, and so not for ${shorten(idle.join(', '), 300)}.`;
 }
 
 /** As much of the association as fits, beginning with the skill at `from`. */

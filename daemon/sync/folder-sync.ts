@@ -1,4 +1,4 @@
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { SkillgestureError } from '../../protocol/errors.ts';
 import { DEFAULT_GROUP, toId } from '../../protocol/ids.ts';
 import type { SyncReport } from '../../protocol/methods/sync.ts';
@@ -104,9 +104,7 @@ class FolderSync {
       throw error;
     }
     if (copy && !request.takeOver && (await disk.contentHash(link)) === copy.diskHash) {
-      // Stored again, it would shadow the skill that it was made from, and never follow it.
-      this.present.add(refOf(copy.record));
-      return run.unchanged(describeShelf(copy.record));
+      return this.leaveCopy(dir, copy);
     }
     if (link && skill && skill.id !== link.diskId && skill.id !== link.record.name) link = undefined;
     const name = link?.record.name ?? skill?.id ?? '';
@@ -136,14 +134,29 @@ class FolderSync {
     await this.settlePair(pair);
   }
 
-  /** An exact copy of one of the destination's pushed skills is as good as a pulled one. */
+  /** An exact copy of one of the destination's skills is as good as a pulled one. Only `sync` would have pulled a `server` one. */
   private adopt(copy: Link | undefined): Link[] {
-    if (!copy?.verbatim) return [];
+    if (!copy || copy.madeFrom !== copy.diskHash || !this.isOfDestination(copy)) return [];
     const { registry, record, diskHash } = copy;
-    const { shelves, group = record.group } = this.request;
-    const isOwn = registry === this.run.env.registry.id && shelves.map(shelfKey).includes(shelfKey(record));
-    if (!isOwn || record.source !== 'mirrored' || record.group !== group) return [];
+    if (record.source !== 'mirrored' && !this.request.mirror) return [];
     return [{ registry, record, base: diskHash, diskHash, written: true }];
+  }
+
+  private isOfDestination({ registry, record }: Link): boolean {
+    const { shelves, group = record.group } = this.request;
+    const isOnShelf = registry === this.run.env.registry.id && shelves.map(shelfKey).includes(shelfKey(record));
+    return isOnShelf && record.source !== 'filesystem' && record.group === group;
+  }
+
+  /** Stored again, it would shadow the skill that it was made from. Pulled, it would lose the header that it was given. */
+  private async leaveCopy(dir: string, copy: Link): Promise<void> {
+    const { record } = copy;
+    this.present.add(refOf(record));
+    const isCompared = this.request.mirror && this.isOfDestination(copy);
+    const current = isCompared ? (await this.recordsOf(record, record.name)).get(slotKey(record)) : undefined;
+    if (!current || current.contentHash === copy.madeFrom) return this.run.unchanged(describeShelf(record));
+    const advice = `To bring it up to date, run: skillgesture skills materialize ${dirname(dir)}`;
+    this.run.problem(warning(dir, `${refOf(record)} has changed since it was adapted for this folder. ${advice}`));
   }
 
   private moveLink({ dir, link }: Lost, realDir: string): Link {

@@ -7,8 +7,8 @@ export interface Link {
   record: Slot;
   /** `materialize` wrote the folder, perhaps in a form that is not the record's own. Nothing is pushed along such a link. */
   materialized?: boolean;
-  /** What `materialize` wrote was the record's own files, byte for byte. */
-  verbatim?: boolean;
+  /** The content hash of the record that `materialize` wrote it from. */
+  madeFrom?: string;
   /** Skillgesture wrote what the folder held then; the user did not. */
   written?: boolean;
   /** The record's fingerprint. */

@@ -9,10 +9,11 @@ import { pace } from '../folders/pace.ts';
 import { warning } from '../folders/problems.ts';
 import type { LoadedFile } from '../folders/types.ts';
 import { refOf } from '../registry/precedence.ts';
+import { sameSlot } from '../store/records.ts';
 import { canonicalPath, DiskSkill, inspect, isRemnant } from './disk.ts';
 import type { Link } from './links.ts';
 import { decide, type SyncPolicy } from './plan.ts';
-import { describeShelf, type ResolvedSkill, slotOf } from './registry.ts';
+import { describeShelf, LOCAL_REGISTRY, type ResolvedSkill, slotOf } from './registry.ts';
 import { type SyncEnvironment, SyncRun } from './run.ts';
 import { isVacant, refuseHome } from './survey.ts';
 
@@ -89,10 +90,21 @@ async function checkForeign(
   throw new SkillgestureError('VERSION_CONFLICT', message);
 }
 
-/** Whether what changed in the folder has been pushed since, or is only files that were emptied. */
-async function holdsNoEdit(disk: DiskSkill, skill: ResolvedSkill | undefined, wanted: LoadedFile[]): Promise<boolean> {
+/** Whether what changed in the folder has been synced with the skill since, or is only files that were emptied. */
+async function holdsNoEdit(
+  { links, registry }: SyncEnvironment,
+  disk: DiskSkill,
+  skill: ResolvedSkill | undefined,
+  wanted: LoadedFile[],
+): Promise<boolean> {
   const hash = await disk.contentHash(undefined);
-  return hash === skill?.contentHash || hash === hashFiles(wanted) || isRemnant(disk, wanted);
+  // A team server that was restored from an older backup may have lost what was pushed to it.
+  const isInHistory = (link: Link): boolean =>
+    link.registry === registry.id && link.base === hash && (registry.id === LOCAL_REGISTRY || link.written === true);
+  const synced = links
+    .get(disk.folder.realDir)
+    ?.find((link) => skill && !link.materialized && sameSlot(link.record, skill) && isInHistory(link));
+  return synced !== undefined || hash === skill?.contentHash || hash === hashFiles(wanted) || isRemnant(disk, wanted);
 }
 
 async function materializeOne(run: SyncRun, { dir, skill, link }: Target, policy: Policy): Promise<void> {
@@ -106,7 +118,8 @@ async function materializeOne(run: SyncRun, { dir, skill, link }: Target, policy
   const sides = { disk: await disk?.fingerprint(link), registry: skill && fingerprintOf(skill), base: link?.base };
   const wanted = async (): Promise<LoadedFile[]> =>
     skill ? render(await registry.files(skill), skill, basename(dir)) : [];
-  const unsynced = disk !== undefined && sides.disk !== sides.base && !(await holdsNoEdit(disk, skill, await wanted()));
+  const unsynced =
+    disk !== undefined && sides.disk !== sides.base && !(await holdsNoEdit(run.env, disk, skill, await wanted()));
   if (disk && (policy.prefer === 'registry' || !unsynced)) sides.base = sides.disk;
   const { action, reason, held } = decide(sides, { ...policy, push: false, pull: true, prune: policy.prune && !!disk });
   const shelf = describeShelf(key);
@@ -120,8 +133,12 @@ async function materializeOne(run: SyncRun, { dir, skill, link }: Target, policy
   if (action === 'conflict') change.diff = await run.diff(wanted, disk);
   if (state === 'held') return void run.admit(change);
   const files = await wanted();
-  const verbatim = hashFiles(files) === skill?.contentHash;
-  const add = skill && { record: slotOf(skill), materialized: true, verbatim, base: fingerprintOf(skill) };
+  const add = skill && {
+    record: slotOf(skill),
+    materialized: true,
+    madeFrom: skill.contentHash,
+    base: fingerprintOf(skill),
+  };
   await run.writeFolder(change, { realDir: dir, disk, unsynced }, files, { add, drop: link });
 }
 

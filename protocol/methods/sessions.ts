@@ -56,7 +56,7 @@ export const sessionMethods = {
       recursive: z.boolean().optional(),
       expectedRevision: count.optional(),
     }),
-  ).returns<Association & { associationsRevision: number; skillsOmitted?: number }>(),
+  ).returns<Association & { associationsRevision: number; skillsOmitted?: number; note?: string }>(),
 
   /** Adds one skill to the folder's set, or takes one out. */
   'association.change': method('local', () =>

@@ -154,3 +154,18 @@ test('a list shows each change to the store, the project file and the approvals 
   expect((await ok('mcp_servers_list', {})).total_count).toBe(151);
   expect((await mcp(['list', '--workspace', 'other'], { cwd: '/' })).servers).toEqual([]);
 });
+
+test("an import takes a whole .claude.json, with this project's entries and no other's", async () => {
+  const { agent, project } = serverSandbox();
+  const { ok } = await agent({ args: ['--profile', 'full'] });
+  const holding = (name) => ({ mcpServers: { [name]: { command: name } } });
+  const projects = { [project]: holding('here'), '/other': holding('there') };
+  await ok('mcp_servers_import', { mcpServers: { numStartups: 1, ...holding('everywhere'), projects } });
+  await ok('mcp_servers_import', holding('projects'));
+  const { servers } = await ok('mcp_servers_list', {});
+  expect(servers.map(({ name, tier }) => `${name} ${tier}`)).toEqual([
+    'everywhere project',
+    'here local',
+    'projects project',
+  ]);
+});

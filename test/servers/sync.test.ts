@@ -116,6 +116,22 @@ test("migrate-from-local takes this project's entries and the user's, from CLAUD
   );
 });
 
+test.each(['migrate-from-local', 'push', 'sync'])(
+  "%s leaves out Skillgesture's own entry, and says so",
+  async (command) => {
+    const { mcp, userHome } = serverSandbox();
+    const claude = join(userHome, '.claude.json');
+    const skillgesture = {
+      command: '/usr/bin/node',
+      args: ['/opt/sg/skillgesture-shim.cjs', '--client', 'claude-code'],
+    };
+    writeServers(claude, { mine: run('a'), skillgesture });
+    expect((await mcp([command, claude])).stdout).toContain('so it is not stored');
+    expect((await mcp(['list'])).servers.map(({ name }) => name)).toEqual(['mine']);
+    expect(readServers(claude).skillgesture).toEqual(skillgesture);
+  },
+);
+
 test("a client's own keys survive a trip through another client", async () => {
   const { mcp, attempt, elsewhere, project } = serverSandbox();
   const toml = (url) =>

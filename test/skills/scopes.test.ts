@@ -212,3 +212,14 @@ test("explain tells another workspace's pinned record from the one that sharing 
     'it is pinned to you in the workspace other, and applies only there',
   ]);
 });
+
+test('an association says which of its skills it does nothing for', async () => {
+  const box = sandbox();
+  const agent = await box.agent();
+  await box.cli(['skills', 'push', box.folder('pushed', { 'SKILL.md': skillText('pushed') })]);
+  await agent.manage('skill.upsert', { groupId: 'default', id: 'local', name: 'Local', global: false });
+  const associate = (...ids) =>
+    agent.manage('association.set', { folder: '.', skills: ids.map((skillId) => ({ groupId: 'default', skillId })) });
+  expect((await associate('local')).note).toBeUndefined();
+  expect((await associate('local', 'pushed')).note).toMatch(/not for default\/pushed\.$/);
+});

@@ -51,6 +51,39 @@ test.each(['disk', 'registry'])('after materialize, an edit on the %s side alone
   expect((await box.cli(['skills', 'materialize', out])).changes).toEqual([]);
 });
 
+test('after materialize, sync follows an edit made through a tool, or says that materialize must', async () => {
+  const box = sandbox();
+  const out = join(box.root, 'out');
+  const agent = await box.agent({ args: ['--profile', 'full'] });
+  const save = (name, body) => agent.ok('skills_save', { name, description: 'D.', body });
+  await save('exact', skillText('exact'));
+  await save('bare', 'One.');
+  await box.cli(['skills', 'materialize', out]);
+  expect(await box.cli(['skills', 'sync', out, ...BOTH])).toMatchObject({ changes: [], problems: [], unchanged: 2 });
+  for (const name of ['exact', 'bare']) await save(name, 'Two.');
+  const report = await box.cli(['skills', 'sync', out, ...BOTH]);
+  expect(outline(report)).toEqual(['done pull exact']);
+  expect(report.problems).toMatchObject([{ message: expect.stringMatching(/bare has changed.*skills materialize/) }]);
+  await box.cli(['skills', 'materialize', out]);
+  expect([read(out, 'exact/SKILL.md'), read(out, 'bare/SKILL.md')].join()).toMatch(/Two.*name: bare.*Two/s);
+  expect(await box.cli(['skills', 'sync', out, ...BOTH])).toMatchObject({ changes: [], problems: [], unchanged: 2 });
+});
+
+test('materialize replaces what sync has pushed from its folder, and keeps a later edit', async () => {
+  const { box, out } = await stored();
+  await box.cli(['skills', 'materialize', out]);
+  append(join(out, 'a/SKILL.md'), 'Mine.');
+  await box.cli(['skills', 'sync', out, ...BOTH]);
+  await editInRegistry(box, 'a', 'Theirs.');
+  expect(outline(await box.cli(['skills', 'materialize', out]))).toEqual(['done pull a']);
+  expect(read(out, 'a/SKILL.md')).toMatch(/Mine.*Theirs/s);
+  expect((await box.cli(['skills', 'sync', out, ...BOTH])).changes).toEqual([]);
+  append(join(out, 'a/SKILL.md'), 'Unsynced.');
+  await editInRegistry(box, 'a', 'Again.');
+  expect(outline((await box.run(['skills', 'materialize', out, '--json'])).json)).toEqual(['held conflict a']);
+  expect(read(out, 'a/SKILL.md')).toContain('Unsynced.');
+});
+
 test('a pull into a folder of other things does not make them a skill', async () => {
   const { box } = await stored();
   writeFiles(box.project, { 'src/main.c': 'int main;' });

@@ -64,6 +64,6 @@ export const SERVER_TOOLS: Tool[] = [
     profiles: ['full'],
     readOnly: false,
     method: 'servers.import',
-    fields: { mcpServers: 'Each name with its entry', scope: SCOPE },
+    fields: { mcpServers: 'Each name with its entry, or a whole .mcp.json or .claude.json', scope: SCOPE },
   }),
 ];
