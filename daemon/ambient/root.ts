@@ -86,9 +86,9 @@ export class AmbientRoot {
   }
 
   /** Whether the record is still what its folder says. */
-  vouchesFor(record: SkillRecord): boolean | undefined {
+  vouchesFor(record: SkillRecord): boolean {
     const skill = this.skills.get(record.fields.dir ?? '');
-    return skill && isCurrent(skill);
+    return skill?.record === record && isCurrent(skill);
   }
 
   /** Brings one record up to date. An edit that leaves it where it is in the lists needs no look at other folders. */

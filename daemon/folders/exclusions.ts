@@ -1,4 +1,6 @@
-import { constants, type Dirent, readFileSync } from 'node:fs';
+import { closeSync, constants, type Dirent, openSync, readFileSync, readSync } from 'node:fs';
+
+const ONLY_REGULAR = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
 /** Names of Skillgesture's own working files start with this, so that no reader takes them for content. */
 export const SCRATCH_PREFIX = '.skillgesture-';
@@ -31,8 +33,17 @@ export function isSecretName(name: string): boolean {
 
 /** Never follows a link or waits on a FIFO that took the file's place after it was listed. */
 export function readRegularFile(realPath: string): Buffer {
-  const flag = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
-  return readFileSync(realPath, { flag: flag as unknown as string });
+  return readFileSync(realPath, { flag: ONLY_REGULAR as unknown as string });
+}
+
+/** As `readRegularFile`, for as much as one call puts into `buffer`. */
+export function readStartInto(buffer: Buffer, realPath: string): Buffer {
+  const descriptor = openSync(realPath, ONLY_REGULAR);
+  try {
+    return buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, 0));
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 /** A `.pem` may be a public certificate and `deploy` a key, so small files with such names are looked into. */

@@ -11,7 +11,7 @@ export interface SkillFile {
   encoding: 'utf8' | 'base64';
   /** Only when a writer declared one; otherwise it follows from the path. */
   mimeType?: string;
-  /** Only for a stored SKILL.md that has a `plainTextChecksum`. */
+  /** Only for a SKILL.md that has a `plainTextChecksum`. */
   plainCrc?: number;
 }
 

@@ -66,7 +66,7 @@ export function serveMcp(socket: Socket, agent: AgentContext): void {
 
   const factory: McpServerFactory = async ({ era }) => {
     precedents.settle(era);
-    instructions = await writing;
+    instructions = await (server ? instructionsFor(agent.library, agent.caller) : writing);
     if (!server)
       onSkillsChanged(agent.library, agent.caller, () => void server?.server.sendResourceListChanged().catch(() => {}));
     server = takeMcpServer(agent);

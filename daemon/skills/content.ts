@@ -3,7 +3,6 @@ import { readSkillFolder } from '../folders/read.ts';
 import type { LinkPolicy, LoadedFile, SkillFile } from '../folders/types.ts';
 import type { Library } from '../library.ts';
 import { listContent, unchangedContent } from './disk-content.ts';
-import { storedPlainText, type Utf8Text } from './plain-text.ts';
 import type { SkillRecord } from './table.ts';
 import type { SkillView } from './view.ts';
 
@@ -11,15 +10,15 @@ import type { SkillView } from './view.ts';
 export interface SkillContent {
   files: SkillFile[];
   read(file: SkillFile): Buffer;
-  /** A faster way to a SKILL.md. When it gives nothing, `read` still does. */
-  plainText?(file: SkillFile): Utf8Text | undefined;
+  /** A faster `read` of a short file, for a caller with a checksum of its own. The bytes last only until the next. */
+  borrow?(file: SkillFile): Buffer | undefined;
 }
 
 export function storedContent({ skills, blobs }: Library, record: SkillRecord): SkillContent {
   return {
     files: skills.filesOf(record.fields),
     read: (file) => blobs.get(file.hash),
-    plainText: (file) => storedPlainText(blobs, file),
+    borrow: (file) => blobs.borrowUnchecked(file.hash),
   };
 }
 
@@ -30,7 +29,7 @@ export function knownContent(view: SkillView, record: SkillRecord): SkillContent
 
 /** For an ambient skill, what is on disk at this moment. */
 export async function contentOf(view: SkillView, record: SkillRecord): Promise<SkillContent> {
-  const isCurrent = (): boolean => view.rootOf(record)?.vouchesFor(record) === true;
+  const isCurrent = (): boolean => view.rootOf(record)?.vouchesFor(record) ?? false;
   return knownContent(view, record) ?? listContent(record, policyOf(view, record), isCurrent);
 }
 

@@ -15,6 +15,7 @@ import { contentOf, knownContent, type SkillContent } from './content.ts';
 import { extractSkill } from './extract.ts';
 import { type Address, findSeen, nodeRef, parseAddress, requireReadable, requireSubskill } from './lookup.ts';
 import { folderOf, resourcesOf } from './nodes.ts';
+import { wholePlainText } from './plain-text.ts';
 import { applicability, describeResources, listEntry } from './present.ts';
 import type { Subskill } from './table.ts';
 import type { SeenSkill, SkillView } from './view.ts';
@@ -108,10 +109,9 @@ function addFilesAndMarkdown(
 }
 
 function addMarkdown(result: SkillRead, node: OpenNode, asked: Page, room: number): SkillRead {
-  const entry = entryOf(node);
-  const wantsAll = !asked.offset && asked.maxChars === undefined && entry.size < room;
-  const plain = wantsAll ? node.content.plainText?.(entry) : undefined;
-  const whole = plain?.fits(room) && plain;
+  const { borrow } = node.content;
+  const wantsAll = !asked.offset && asked.maxChars === undefined;
+  const whole = wantsAll && borrow && wholePlainText(entryOf(node), borrow, room);
   const page = whole ? undefined : pageOfText(markdownOf(node), asked, room);
   result.nextOffset = page?.nextOffset;
   result.markdown = whole || page?.content;

@@ -237,7 +237,7 @@ test('a read sees every change to the SKILL.md of a skill that it has read befor
     [() => replace(Buffer.from(`\ufeff${text('ten')}`, 'utf16le')), 'ten'],
   ]) {
     save();
-    // The second read remembers the folder, which has by then been still for a tick, and the third is from memory.
+    // The second read remembers the folder, which has by then been still for a tick, and the third relies on that.
     for (const pauseMs of [0, 60, 0]) {
       await new Promise((resolve) => setTimeout(resolve, pauseMs));
       expect(await agent.ok('skill_read', { ref: 'kit' })).toMatchObject({ description: word, markdown: text(word) });
