@@ -19,6 +19,7 @@ export class Store {
   /** Rises after every commit, and when ambient folders change. What was computed at another value is stale. */
   generation = 0;
   private readonly meta: CachedTable<number>;
+  private writesUnderWay = 0;
   private held?: { transaction: Transaction };
   private onCommit: (() => void)[] | undefined;
 
@@ -65,6 +66,8 @@ export class Store {
   async write<Outcome>(change: () => Outcome): Promise<Outcome> {
     const callbacks: (() => void)[] = [];
     let outcome: Outcome;
+    this.writesUnderWay++;
+    this.release();
     try {
       outcome = await this.root.childTransaction(() => {
         this.onCommit = callbacks;
@@ -77,7 +80,7 @@ export class Store {
     } catch (error) {
       throw explainFailure(this.home, error);
     } finally {
-      this.release();
+      this.writesUnderWay--;
     }
     if (!this.isInPlace()) {
       const message = `${homePath(this.home, 'store')} was deleted or replaced while the daemon ran, so nothing was stored. Try again.`;
@@ -95,11 +98,11 @@ export class Store {
   }
 
   /**
-   * Options for a lookup, which keep one read transaction until the next write settles. Nobody else writes, so it is
+   * Options for a lookup, which keep one read transaction until the next write begins. Nobody else writes, so it is
    * never stale. lmdb would end its own by a timer every millisecond, at a twentieth of a read's time.
    */
   get lasting(): { transaction: Transaction } | undefined {
-    if (this.isWriting) return undefined;
+    if (this.writesUnderWay > 0) return undefined;
     this.held ??= { transaction: this.root.useReadTransaction() };
     return this.held;
   }
