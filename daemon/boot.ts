@@ -16,8 +16,11 @@ const FLAGS = [
 ];
 const OWN_FLAGS = FLAGS.map(([flag, own]) => `${flag}=${own}`).join(' ');
 const DEFAULT_FLAGS = FLAGS.map(([flag, , usual]) => `${flag}=${usual}`).join(' ');
-/** Node's own modules load slower once a flag is set. */
-const FLAGS_AFTER_MS = 200;
+/**
+ * Node's own modules load slower once a flag is set, so the flags wait for the start to end. That wait is measured in
+ * Node's own start-up times: on a fast machine, the heap would grow before a fixed one was over.
+ */
+const FLAGS_AFTER_MS = 7 * process.uptime() * 1000;
 
 const bundle = loadBundle('daemon');
 
