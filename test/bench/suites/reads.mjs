@@ -23,6 +23,7 @@ export async function reads({ library, rounds, record }) {
     const name = `Read a skill, MCP ${era}`;
     record(name, read.product, 'ms', { against: ['relay', read.baseline], atMost: flat(2, size) });
     record(name, read.product, 'ms', { against: ['stock', read.stock], atMost: flat(1, size) });
+    record(`${name}, by the relay alone`, read.baseline, 'ms', { against: ['stock', read.stock] });
     await stock.close();
 
     for (const view of ['tree', 'list']) {
