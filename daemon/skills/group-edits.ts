@@ -77,9 +77,7 @@ export function deleteGroup(
   return store.write(() => {
     checkVersion(`The group ${groupId}`, args.expectedVersion, groups.require(groupId).version);
     const record = groups.at(groupSlot(groupId));
-    const isUsed = [...skills.shelves()].some(
-      (shelf) => takePage(skills.treeKeys(shelf, groupId), String, 0).page.length > 0,
-    );
+    const isUsed = skills.hasAnyIn(groupId);
     if (!record || isUsed || groupId === DEFAULT_GROUP) {
       const cause = isUsed ? 'still holds skills, perhaps of other workspaces. Delete those first' : 'is always there';
       throw new SkillgestureError('INVALID_INPUT', `The group ${groupId} ${cause}, or switch the group off.`);

@@ -24,7 +24,8 @@ export async function skillsStatus(view: SkillView): Promise<StatusPart> {
     counts: {
       skills: skills.count(),
       ambientSkills: names.length,
-      groups: groups.list().filter((group) => group.version > 0).length,
+      // `default` is there without being stored, and counts once it is in use.
+      groups: groups.list().filter((group) => group.version > 0 || skills.hasAnyIn(group.id)).length,
       sessions: places.sessions.getKeysCount(),
     },
     settings: { workspace: view.workspace },

@@ -91,6 +91,12 @@ export class SkillTable extends RecordTable<SkillFields> {
     }
   }
 
+  /** Whether the group holds a live record on any shelf. */
+  hasAnyIn(group: string): boolean {
+    for (const shelf of this.shelves()) for (const _ of this.treeKeys(shelf, group)) return true;
+    return false;
+  }
+
   /** For an edited copy of a pushed skill, the versions that were pushed before the one it was copied from. */
   *inherited(record: SkillRecord): Generator<SkillRecord> {
     const [first] = this.history(record.id, 1);

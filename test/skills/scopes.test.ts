@@ -223,3 +223,17 @@ test('an association says which of its skills it does nothing for', async () => 
   expect((await associate('local')).note).toBeUndefined();
   expect((await associate('local', 'pushed')).note).toMatch(/not for default\/pushed\.$/);
 });
+
+test('status counts the default group while it holds a skill', async () => {
+  const box = sandbox();
+  const agent = await box.agent({ args: FULL });
+  const groups = async () => (await box.cli(['status'])).counts.groups;
+  expect(await groups()).toBe(0);
+  await agent.ok('skill_manage', { action: 'group.upsert', data: { id: 'ops', name: 'Ops' } });
+  await save(agent, 'ops/deploy', 'Ships it');
+  expect(await groups()).toBe(1);
+  await save(agent, 'review', 'Reads it');
+  expect(await groups()).toBe(2);
+  await box.cli(['skills', 'remove', 'review']);
+  expect(await groups()).toBe(1);
+});
