@@ -1,6 +1,4 @@
-import { basename, dirname } from 'node:path';
-import { messageOf, type Problem } from '../../protocol/errors.ts';
-import { toId } from '../../protocol/ids.ts';
+import { messageOf } from '../../protocol/errors.ts';
 import type { Candidate, Explanation } from '../../protocol/methods/skill-reads.ts';
 import type { Args } from '../../protocol/methods.ts';
 import { hashFiles } from '../folders/files.ts';
@@ -49,14 +47,12 @@ export async function explainSkill(view: SkillView, { name }: Args<'skills.expla
   } catch (error) {
     summary = messageOf(error);
   }
-  const isAbout = ({ file }: Problem): boolean =>
-    [file, dirname(file)].some((path) => toId(basename(path)) === skillId);
   return {
     name,
     workspace: view.workspace,
     summary,
     candidates: candidates.filter(({ ref }) => !groupId || ref.startsWith(`${groupId}/`)),
-    problems: view.roots.flatMap((root) => root.problems.filter(isAbout)),
+    problems: view.problemsAbout(skillId),
   };
 }
 

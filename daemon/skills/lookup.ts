@@ -138,6 +138,8 @@ export function missing(view: SkillView, address: Address, scope?: SkillScope): 
       name,
       `here, but there is such a group. To change it, ${isCli ? 'add --group' : 'give ref as {groupId}'}`,
     );
+  const broken = view.problemsAbout(skillId).find(({ severity }) => severity === 'error');
+  if (broken) return notFound(name, `that can be read. ${broken.file}: ${broken.message.replace(/\.$/, '')}`);
   return notFound(name);
 }
 

@@ -1,4 +1,6 @@
-import { DEFAULT_GROUP } from '../../protocol/ids.ts';
+import { basename, dirname } from 'node:path';
+import type { Problem } from '../../protocol/errors.ts';
+import { DEFAULT_GROUP, toId } from '../../protocol/ids.ts';
 import type { TreeNode } from '../../protocol/methods/skill-reads.ts';
 import { projectSkillFolders, userSkillFolders } from '../ambient/locations.ts';
 import type { AmbientRoot } from '../ambient/root.ts';
@@ -131,6 +133,12 @@ export class SkillView {
 
   rootOf({ fields: { dir } }: SkillRecord): AmbientRoot | undefined {
     return dir ? this.roots.find((root) => isInside(root.dir, dir)) : undefined;
+  }
+
+  /** What is wrong with the caller's ambient folders of this name. */
+  problemsAbout(name: string): Problem[] {
+    const isAbout = ({ file }: Problem): boolean => [file, dirname(file)].some((path) => toId(basename(path)) === name);
+    return this.roots.flatMap((root) => root.problems.filter(isAbout));
   }
 
   /** Runs a lookup, and runs it again if the disk has changed under the ambient skill that it found. */

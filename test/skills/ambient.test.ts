@@ -90,14 +90,17 @@ test('a new root, an edit, a branch switch and a swapped root show with no resta
   await expect.poll(() => listed(agent)).toEqual(['third: Explains third.']);
 });
 
-test('a broken skill hides no other, and status and explain name the file', async () => {
+test('a broken skill hides no other, and a read, status and explain name the file', async () => {
   const box = sandbox();
   writeFiles(box.project, {
     ...skillsAt('.claude/skills/fine'),
     '.claude/skills/broken/SKILL.md': '---\nname: broken\n',
   });
-  expect(await listed(await box.agent())).toEqual(['fine: Explains fine.']);
+  const agent = await box.agent();
+  expect(await listed(agent)).toEqual(['fine: Explains fine.']);
   const problem = { severity: 'error', file: join(box.project, '.claude/skills/broken/SKILL.md') };
+  const { error } = await agent.call('skill_read', { ref: 'broken' });
+  expect(error).toMatchObject({ code: 'SKILL_NOT_FOUND', message: expect.stringContaining(`${problem.file}: `) });
   expect((await box.cli(['status'])).problems).toMatchObject([problem]);
   expect((await box.cli(['skills', 'explain', 'broken'])).problems).toMatchObject([problem]);
 });
