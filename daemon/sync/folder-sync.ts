@@ -154,7 +154,8 @@ class FolderSync {
     this.present.add(refOf(record));
     const isCompared = this.request.mirror && this.isOfDestination(copy);
     const current = isCompared ? (await this.recordsOf(record, record.name)).get(slotKey(record)) : undefined;
-    if (!current || current.contentHash === copy.madeFrom) return this.run.unchanged(describeShelf(record));
+    this.run.unchanged(describeShelf(record));
+    if (!current || current.contentHash === copy.madeFrom) return;
     const advice = `To bring it up to date, run: skillgesture skills materialize ${dirname(dir)}`;
     this.run.problem(warning(dir, `${refOf(record)} has changed since it was adapted for this folder. ${advice}`));
   }

@@ -1,5 +1,5 @@
 import type { Slot } from '../store/records.ts';
-import { slotKey } from './registry.ts';
+import { LOCAL_REGISTRY, type SkillRegistry, slotKey } from './registry.ts';
 
 /** What a folder and a record held when they last agreed. */
 export interface Link {
@@ -37,6 +37,13 @@ export interface LinkChange {
   dir: string;
   add?: Link;
   drop?: Link;
+  /** Drops every link that the folder had. */
+  afresh?: boolean;
+}
+
+/** A team server that was restored from an older backup may have lost what was pushed to it. */
+export function mayBeLastCopy(registry: SkillRegistry, link: Link | undefined): boolean {
+  return registry.id !== LOCAL_REGISTRY && !link?.written;
 }
 
 function sameTarget(a: Link, b: Link): boolean {
@@ -46,8 +53,8 @@ function sameTarget(a: Link, b: Link): boolean {
 
 export async function saveLinks(table: LinkTable, changes: LinkChange[]): Promise<void> {
   const entries = new Map<string, Link[] | undefined>();
-  for (const { dir, add, drop } of changes) {
-    const before = (entries.has(dir) ? entries.get(dir) : table.get(dir)) ?? [];
+  for (const { dir, add, drop, afresh } of changes) {
+    const before = afresh ? [] : ((entries.has(dir) ? entries.get(dir) : table.get(dir)) ?? []);
     const kept = before.filter((link) => !(add && sameTarget(link, add)) && !(drop && sameTarget(link, drop)));
     const links = add ? [add, ...kept] : kept;
     entries.set(dir, links.length > 0 ? links : undefined);

@@ -11,9 +11,9 @@ import type { LoadedFile } from '../folders/types.ts';
 import { refOf } from '../registry/precedence.ts';
 import { sameSlot } from '../store/records.ts';
 import { canonicalPath, DiskSkill, inspect, isRemnant } from './disk.ts';
-import type { Link } from './links.ts';
+import { type Link, mayBeLastCopy } from './links.ts';
 import { decide, type SyncPolicy } from './plan.ts';
-import { describeShelf, LOCAL_REGISTRY, type ResolvedSkill, slotOf } from './registry.ts';
+import { describeShelf, type ResolvedSkill, slotOf } from './registry.ts';
 import { type SyncEnvironment, SyncRun } from './run.ts';
 import { isVacant, refuseHome } from './survey.ts';
 
@@ -90,24 +90,30 @@ async function checkForeign(
   throw new SkillgestureError('VERSION_CONFLICT', message);
 }
 
-/** Whether what changed in the folder has been synced with the skill since, or is only files that were emptied. */
-async function holdsNoEdit(
-  { links, registry }: SyncEnvironment,
+/**
+ * The link of a sync or push that has since moved the folder on, together with the skill. Materialize drops all other
+ * links when it writes, so any that the folder has is newer than its own.
+ */
+function syncedSince({ links, registry }: SyncEnvironment, { dir, skill, link }: Target): Link | undefined {
+  const isOfSkill = ({ record }: Link): boolean => [skill, link?.record].some((own) => own && sameSlot(own, record));
+  const synced = links
+    .get(dir)
+    ?.find((other) => !other.materialized && other.registry === registry.id && isOfSkill(other));
+  return link && synced?.diskHash !== link.diskHash ? synced : undefined;
+}
+
+/** Whether the folder holds only what the skill does, perhaps with files that were emptied. */
+async function holdsNothingNew(
   disk: DiskSkill,
   skill: ResolvedSkill | undefined,
   wanted: LoadedFile[],
 ): Promise<boolean> {
   const hash = await disk.contentHash(undefined);
-  // A team server that was restored from an older backup may have lost what was pushed to it.
-  const isInHistory = (link: Link): boolean =>
-    link.registry === registry.id && link.base === hash && (registry.id === LOCAL_REGISTRY || link.written === true);
-  const synced = links
-    .get(disk.folder.realDir)
-    ?.find((link) => skill && !link.materialized && sameSlot(link.record, skill) && isInHistory(link));
-  return synced !== undefined || hash === skill?.contentHash || hash === hashFiles(wanted) || isRemnant(disk, wanted);
+  return hash === skill?.contentHash || hash === hashFiles(wanted) || isRemnant(disk, wanted);
 }
 
-async function materializeOne(run: SyncRun, { dir, skill, link }: Target, policy: Policy): Promise<void> {
+async function materializeOne(run: SyncRun, target: Target, policy: Policy): Promise<void> {
+  const { dir, skill, link } = target;
   const { registry } = run.env;
   const key = skill ?? link?.record;
   if (!key) return;
@@ -115,12 +121,18 @@ async function materializeOne(run: SyncRun, { dir, skill, link }: Target, policy
   const disk = found instanceof DiskSkill ? found : undefined;
   const linked = disk ? disk.folder.realDir !== dir : found === 'bare' && canonicalPath(dir) !== dir;
   if (linked || (!link && found !== 'absent' && !isVacant(dir))) return skill && checkForeign(run, skill, dir, disk);
-  const sides = { disk: await disk?.fingerprint(link), registry: skill && fingerprintOf(skill), base: link?.base };
+  const synced = syncedSince(run.env, target);
+  const agreed = synced ?? link;
+  const sides = { disk: await disk?.fingerprint(agreed), registry: skill && fingerprintOf(skill), base: agreed?.base };
   const wanted = async (): Promise<LoadedFile[]> =>
     skill ? render(await registry.files(skill), skill, basename(dir)) : [];
+  const isTouched = sides.disk !== sides.base;
   const unsynced =
-    disk !== undefined && sides.disk !== sides.base && !(await holdsNoEdit(run.env, disk, skill, await wanted()));
-  if (disk && (policy.prefer === 'registry' || !unsynced)) sides.base = sides.disk;
+    disk !== undefined &&
+    (isTouched || (synced !== undefined && mayBeLastCopy(registry, synced))) &&
+    !(await holdsNothingNew(disk, skill, await wanted()));
+  if (disk && (policy.prefer === 'registry' || !isTouched || !unsynced)) sides.base = sides.disk;
+  else if (disk && synced && synced.base === skill?.contentHash) sides.base = sides.registry;
   const { action, reason, held } = decide(sides, { ...policy, push: false, pull: true, prune: policy.prune && !!disk });
   const shelf = describeShelf(key);
   if (action === 'none' || action === 'unreadable' || reason === 'same' || reason === 'unreadable') {
@@ -139,7 +151,8 @@ async function materializeOne(run: SyncRun, { dir, skill, link }: Target, policy
     madeFrom: skill.contentHash,
     base: fingerprintOf(skill),
   };
-  await run.writeFolder(change, { realDir: dir, disk, unsynced }, files, { add, drop: link });
+  // Along any other link, what is written here would pass for the user's edit or deletion.
+  await run.writeFolder(change, { realDir: dir, disk, unsynced }, files, { add, afresh: true });
 }
 
 /** Writes the caller's resolved skills as flat folders that any client loads. */

@@ -9,9 +9,9 @@ import type { LoadedFile, SkillFolder } from '../folders/types.ts';
 import { refOf } from '../registry/precedence.ts';
 import type { Slot } from '../store/records.ts';
 import { type DiskSkill, emptiedFiles, isBlank } from './disk.ts';
-import type { Link } from './links.ts';
+import { type Link, mayBeLastCopy } from './links.ts';
 import { decide, type Sides, type SyncPolicy } from './plan.ts';
-import { describeShelf, LOCAL_REGISTRY, type RecordHead, slotOf } from './registry.ts';
+import { describeShelf, type RecordHead, slotOf } from './registry.ts';
 import type { SyncRun } from './run.ts';
 
 const CONFLICT_REASONS = new Set(['both-added', 'both-changed', 'changed-and-deleted']);
@@ -122,9 +122,9 @@ export async function settle(run: SyncRun, pair: Pair, sides: Sides, policy: Pai
   } else {
     const wanted = await stored();
     const add = record && { record: slotOf(key), base: record.contentHash, diskId: await idOnDisk(dir, wanted) };
-    // A server that was restored from an older backup has no history of what it is about to remove or replace.
-    const mayBeLastCopy = registry.id !== LOCAL_REGISTRY && (!record || !link?.written);
-    const unsynced = disk !== undefined && (mayBeLastCopy || (await disk.contentHash(link)) !== link?.diskHash);
+    const unsynced =
+      disk !== undefined &&
+      (mayBeLastCopy(registry, record && link) || (await disk.contentHash(link)) !== link?.diskHash);
     await run.writeFolder(change, { realDir, disk, unsynced }, wanted, { add, drop: link });
   }
 }

@@ -137,14 +137,14 @@ export class SyncRun {
     change: SyncChange,
     target: { realDir: string; disk: DiskSkill | undefined; unsynced: boolean },
     wanted: LoadedFile[],
-    link: { add?: NewLink; drop?: Link },
+    link: Pick<LinkChange, 'drop' | 'afresh'> & { add?: NewLink },
   ): Promise<void> {
     const edit = await planEdit(target.realDir, target.disk, wanted);
     if (target.unsynced && target.disk && !this.dryRun) change.savedTo = await this.copies.keep(target.disk);
     if (!this.admit(change)) return;
     const diskHash = hashFiles(wanted.filter((file) => !isLeftOut(file)));
     const add = link.add && { ...link.add, registry: this.env.registry.id, diskHash, written: true };
-    this.batch.folders.push({ change, edit, wanted, link: { dir: target.realDir, add, drop: link.drop } });
+    this.batch.folders.push({ change, edit, wanted, link: { ...link, dir: target.realDir, add } });
     this.count({ files: wanted });
   }
 
