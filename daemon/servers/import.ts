@@ -9,6 +9,7 @@ import { checkServerName, readEntry } from '../configs/read-entry.ts';
 import { roomFor, takePage } from '../paging.ts';
 import type { Store } from '../store/store.ts';
 import type { Catalog } from './catalog.ts';
+import { isOwnEntry, OWN_ENTRY_NOTE } from './own-entry.ts';
 import { aboutServer, putServer, slotFor } from './put.ts';
 
 /** Each transaction holds up other callers while it runs. */
@@ -29,9 +30,9 @@ export async function importServers(
   const errors: ServerImport['errors'] = [];
   for (let start = 0; start < entries.length; start += ENTRIES_PER_TRANSACTION) {
     await store.write(() => {
-      for (const [name, native, defaultScope] of entries.slice(start, start + ENTRIES_PER_TRANSACTION)) {
+      for (const [name, native, scope = args.scope] of entries.slice(start, start + ENTRIES_PER_TRANSACTION)) {
         try {
-          servers.push(importOne(catalog, name, native, { ...args, scope: args.scope ?? defaultScope }));
+          servers.push(importOne(catalog, name, native, { ...args, scope }));
         } catch (error) {
           if (!(error instanceof SkillgestureError)) throw error;
           const { code, message } = toWireError(error);
@@ -52,16 +53,13 @@ export async function importServers(
 }
 
 /** Takes the entries by themselves, a whole `.mcp.json`, or a `.claude.json`, of whose projects only the caller's counts. */
-function entriesIn(
-  sent: JsonObject,
-  { viewpoint }: Catalog,
-): [name: string, native: Json, defaultScope?: ServerScope][] {
+function entriesIn(sent: JsonObject, { viewpoint }: Catalog): [name: string, native: Json, ownScope?: ServerScope][] {
   const section = (key: string): JsonObject | undefined => {
     const value = own(sent, key);
     return isObject(value) && value.command === undefined && value.url === undefined ? value : undefined;
   };
   const [servers, projects] = [section('mcpServers'), section('projects')];
-  const isClaudeJson = projects && Object.keys(projects).every((key) => isAbsolute(key));
+  const isClaudeJson = Object.keys(projects ?? {}).some((key) => isAbsolute(key));
   if (!servers && !isClaudeJson) return Object.entries(sent);
   const [{ checkout = '' }] = viewpoint.places;
   const local = valueAt(projects, [checkout, 'mcpServers']);
@@ -77,6 +75,7 @@ function importOne(catalog: Catalog, name: string, native: Json, args: Args<'ser
     checkServerName(name);
     return readEntry(native, 'claude-code');
   });
+  if (isOwnEntry(entry)) throw new SkillgestureError('INVALID_INPUT', OWN_ENTRY_NOTE);
   const target = own(args.targets, name);
   const source = catalog.caller.kind === 'agent' ? 'server' : args.source_mode;
   const slot = target

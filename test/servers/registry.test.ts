@@ -169,3 +169,16 @@ test("an import takes a whole .claude.json, with this project's entries and no o
     'projects project',
   ]);
 });
+
+test("an import keeps a project's entry apart from the user's, and reports Skillgesture's own", async () => {
+  const { agent, project } = serverSandbox();
+  const { ok } = await agent({ args: ['--profile', 'full'] });
+  const skillgesture = { command: 'node', args: ['/opt/sg/skillgesture-shim.cjs'] };
+  const projects = { [project]: { mcpServers: { gh: { command: 'here' } } } };
+  const file = { mcpServers: { gh: { command: 'everywhere' }, skillgesture }, projects };
+  const { errors } = await ok('mcp_servers_import', { mcpServers: file, scope: 'user' });
+  expect(errors).toMatchObject([{ name: 'skillgesture' }]);
+  await ok('mcp_servers_import', { mcpServers: { projects: {}, beside: { command: 'beside' } } });
+  const { servers } = await ok('mcp_servers_list', { include_shadowed: true });
+  expect(servers.map(({ name, tier }) => `${name} ${tier}`)).toEqual(['beside project', 'gh local', 'gh user']);
+});

@@ -128,6 +128,10 @@ test.each(['migrate-from-local', 'push', 'sync'])(
     writeServers(claude, { mine: run('a'), skillgesture });
     expect((await mcp([command, claude])).stdout).toContain('so it is not stored');
     expect((await mcp(['list'])).servers.map(({ name }) => name)).toEqual(['mine']);
+    await mcp(['add', 'skillgesture', '--scope', 'user', '--', 'another']);
+    await mcp(['sync', claude, '--prefer', 'registry']);
+    await mcp(['remove', 'skillgesture']);
+    await mcp(['sync', claude, '--prune']);
     expect(readServers(claude).skillgesture).toEqual(skillgesture);
   },
 );

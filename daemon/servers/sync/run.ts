@@ -7,15 +7,13 @@ import { conceal } from '../../secrets/conceal.ts';
 import type { Turns } from '../../sync/turns.ts';
 import { groupByName, Placeholders } from '../exports.ts';
 import type { Link, Links } from '../links.ts';
+import { isOwnEntry, OWN_ENTRY_NOTE } from '../own-entry.ts';
 import { mapInTurns } from '../pacing.ts';
 import type { ServerTable } from '../records.ts';
 import type { ConfigBackups } from './backups.ts';
 import { type Outcome, settle } from './file-side.ts';
 import { planEntry } from './plan.ts';
 import { type RegistrySide, writeToRegistry } from './registry-side.ts';
-
-/** What `setup` registers. Stored, it would carry this machine's paths and one client's name into every config. */
-const SHIM_FILE = '/skillgesture-shim.cjs';
 
 export interface SyncParts {
   table: ServerTable;
@@ -135,13 +133,7 @@ export async function planFile(
     const failed = (cause: string): Outcome => ({ name, action: 'failed', notes: [cause], link });
     const ignored: Outcome = { name, action: 'unchanged', notes: [], isSilent: true };
     if (policy.command === 'pull' && !link && !recordsByName.has(name)) return ignored;
-    if (!link && !recordsByName.has(name) && entry?.args?.some((arg) => arg.endsWith(SHIM_FILE))) {
-      return {
-        name,
-        action: 'unchanged',
-        notes: ['It starts Skillgesture for this client alone, so it is not stored.'],
-      };
-    }
+    if (entry && isOwnEntry(entry)) return { name, action: 'unchanged', notes: [OWN_ENTRY_NOTE] };
     if (switches.has(name)) {
       const note = 'The file only switches it on or off, and that stays. Remove the switch to have the entry written.';
       return policy.pull && recordsByName.has(name)
