@@ -1,6 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { crc32 } from 'node:zlib';
+import { LIMITS } from '../../protocol/limits.ts';
 import type { SkillFile } from '../folders/types.ts';
+import type { SkillContent } from './content.ts';
 
 const BYTE_ORDER_MARK = '\xef\xbb\xbf';
 const CONTROL_BYTE = /[^\t\n\r -\xff]/;
@@ -26,17 +28,19 @@ export function plainTextChecksum(bytes: Buffer): number | undefined {
 }
 
 /**
- * A file's whole text, if it is plain and sure to fit in `room` characters of JSON. Hashing, decoding and measuring it
- * would take a sixth of a read's time. Bytes that are not what the file was known to hold give nothing.
+ * The bytes of a plain file that fits a page, checked by its CRC, and good until the next read. Copying and hashing
+ * them would take a sixth of a read's time. Bytes that are not what the file was known to hold give nothing.
  */
-export function wholePlainText(
-  file: SkillFile,
-  borrow: (file: SkillFile) => Buffer | undefined,
-  room: number,
-): Utf8Text | undefined {
-  const { size, plainCrc } = file;
-  const bytes = plainCrc !== undefined && size < room && borrow(file);
-  if (!bytes || crc32(bytes) !== plainCrc) return undefined;
+export function borrowPlain({ borrow }: SkillContent, file: SkillFile): Buffer | undefined {
+  const bytes = file.plainCrc !== undefined && file.size < LIMITS.resultChars ? borrow?.(file) : undefined;
+  return bytes && crc32(bytes) === file.plainCrc ? bytes : undefined;
+}
+
+/** A file's whole text, if it is plain and sure to fit in `room` characters of JSON. */
+export function wholePlainText(content: SkillContent, file: SkillFile, room: number): Utf8Text | undefined {
+  const { size } = file;
+  const bytes = size < room && borrowPlain(content, file);
+  if (!bytes) return undefined;
   const latin1 = bytes.toString('latin1');
   const mostEscapes = 2 * size + 2 <= room ? size : (latin1.match(ESCAPED_BYTE)?.length ?? 0);
   return size + mostEscapes + 2 <= room ? new Utf8Text(latin1) : undefined;

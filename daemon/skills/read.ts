@@ -15,7 +15,7 @@ import { contentOf, knownContent, type SkillContent } from './content.ts';
 import { extractSkill } from './extract.ts';
 import { type Address, findSeen, nodeRef, parseAddress, requireReadable, requireSubskill } from './lookup.ts';
 import { folderOf, resourcesOf } from './nodes.ts';
-import { wholePlainText } from './plain-text.ts';
+import { borrowPlain, wholePlainText } from './plain-text.ts';
 import { applicability, describeResources, listEntry } from './present.ts';
 import type { Subskill } from './table.ts';
 import type { SeenSkill, SkillView } from './view.ts';
@@ -109,9 +109,8 @@ function addFilesAndMarkdown(
 }
 
 function addMarkdown(result: SkillRead, node: OpenNode, asked: Page, room: number): SkillRead {
-  const { borrow } = node.content;
   const wantsAll = !asked.offset && asked.maxChars === undefined;
-  const whole = wantsAll && borrow && wholePlainText(entryOf(node), borrow, room);
+  const whole = wantsAll && wholePlainText(node.content, entryOf(node), room);
   const page = whole ? undefined : pageOfText(markdownOf(node), asked, room);
   result.nextOffset = page?.nextOffset;
   result.markdown = whole || page?.content;
@@ -205,7 +204,8 @@ async function openCheckedNode(
 }
 
 function markdownOf(node: OpenNode): string {
-  return legacyHookDecode(node.content.read(entryOf(node)));
+  const entry = entryOf(node);
+  return borrowPlain(node.content, entry)?.toString() ?? legacyHookDecode(node.content.read(entry));
 }
 
 function entryOf({ seen, subskill, content }: OpenNode): SkillFile {
