@@ -8,23 +8,17 @@ import { idCollision } from '../folders/scan.ts';
 import type { LinkPolicy } from '../folders/types.ts';
 import { refOf } from '../registry/precedence.ts';
 import type { Shelf, Slot } from '../store/records.ts';
+import { Adoption, type Destination } from './adoption.ts';
 import { canonicalPath, DiskSkill, exists } from './disk.ts';
-import type { Link } from './links.ts';
+import { holdsWhatWasWritten, type Link } from './links.ts';
 import { type Pair, type PairPolicy, parseSkill, settle, sidesOf } from './pair.ts';
 import { describeShelf, type RecordHead, shelfKey, slotKey } from './registry.ts';
 import { type SyncEnvironment, SyncRun } from './run.ts';
 import { isVacant, type Lost, refuseHome, type Survey, survey } from './survey.ts';
 
-export interface FolderSyncRequest extends PairPolicy {
+export interface FolderSyncRequest extends PairPolicy, Destination {
   root: string;
-  /** Folders that have no link go to the first. */
-  shelves: [Shelf, ...Shelf[]];
-  /** The shelves whose links are followed. Any, if the user named no destination. */
-  follow?: Shelf[];
-  group?: string;
   dryRun?: boolean;
-  /** Records of the shelf that have no folder get one. */
-  mirror?: boolean;
   /** Whether a folder brings its removed record back: by default, only if it was edited since. */
   revive?: 'always' | 'never';
   /** Only the skills with these ids. */
@@ -42,6 +36,7 @@ class FolderSync {
   private readonly placed = new Set<string>();
   private readonly lost: Map<string, Lost>;
   private readonly single: boolean;
+  private readonly adoption: Adoption;
   private origins: Map<string, string> | undefined;
 
   constructor(
@@ -50,6 +45,7 @@ class FolderSync {
     private readonly realRoot: string,
     private readonly seen: Survey,
   ) {
+    this.adoption = new Adoption(run.env.registry.id, request);
     this.lost = new Map(seen.lost.map((lost) => [slotKey(lost.link.record), lost]));
     this.single = seen.found[0]?.realDir === realRoot || seen.lost.some(({ dir }) => dir === realRoot);
   }
@@ -84,7 +80,7 @@ class FolderSync {
   private async settleFound(folder: Survey['found'][number]): Promise<void> {
     const { run, request } = this;
     const { dir, realDir } = folder;
-    const links = folder.links.length > 0 ? folder.links : this.adopt(folder.copy);
+    const links = folder.links.length > 0 ? folder.links : this.adoption.linksOf(folder.copy);
     const copy = links.length > 0 ? undefined : folder.copy;
     if (request.skip && (await request.skip(dir))) return;
     let [link] = links;
@@ -103,13 +99,15 @@ class FolderSync {
       if (request.only && !request.only.has(name)) return;
       throw error;
     }
-    if (copy && !request.takeOver && (await disk.contentHash(link)) === copy.diskHash) {
-      return this.leaveCopy(dir, copy);
-    }
+    const hash = await disk.contentHash(link);
+    // Only a push of this one folder, to somewhere else, says that an untouched copy is to be stored.
+    const isWanted = copy && request.takeOver && this.single && !this.adoption.isOfDestination(copy);
+    if (hash === copy?.diskHash && !isWanted) return this.leaveCopy(dir, copy);
     if (link && skill && skill.id !== link.diskId && skill.id !== link.record.name) link = undefined;
     const name = link?.record.name ?? skill?.id ?? '';
     const group = request.group ?? links[0]?.record.group ?? DEFAULT_GROUP;
-    const { workspace, user } = links[0]?.record ?? request.shelves[0];
+    const origin = links[0] ?? (copy && this.adoption.staysPrivate(copy) ? copy : undefined);
+    const { workspace, user } = origin?.record ?? request.shelves[0];
     const key: Slot = link?.record ?? { workspace, user, group, name, source: 'mirrored' };
     const id = slotKey(key);
     // A skill whose name was edited is a new skill, and the old one has lost its folder.
@@ -126,7 +124,17 @@ class FolderSync {
     this.present.add(refOf(key));
     if (moved) link = this.moveLink(moved, realDir);
     const records = await this.recordsOf(key, name);
-    const pair = { dir, realDir, disk, skill, key, record: records.get(id), link, copied: copy !== undefined };
+    const pair = {
+      dir,
+      realDir,
+      disk,
+      skill,
+      key,
+      record: records.get(id),
+      link,
+      copied: copy !== undefined,
+      isAsWritten: holdsWhatWasWritten(folder.allLinks, hash),
+    };
     if (request.mirror && key.source === 'mirrored' && records.has(slotKey({ ...key, source: 'server' }))) {
       const advice = `To work on that one, run: skillgesture skills pull ${refOf(key)} --out ${dir}`;
       run.problem(warning(dir, `An edit made through a tool or the API shadows this folder's record. ${advice}`));
@@ -134,27 +142,17 @@ class FolderSync {
     await this.settlePair(pair);
   }
 
-  /** An exact copy of one of the destination's skills is as good as a pulled one. Only `sync` would have pulled a `server` one. */
-  private adopt(copy: Link | undefined): Link[] {
-    if (!copy || copy.madeFrom !== copy.diskHash || !this.isOfDestination(copy)) return [];
-    const { registry, record, diskHash } = copy;
-    if (record.source !== 'mirrored' && !this.request.mirror) return [];
-    return [{ registry, record, base: diskHash, diskHash, written: true }];
-  }
-
-  private isOfDestination({ registry, record }: Link): boolean {
-    const { shelves, group = record.group } = this.request;
-    const isOnShelf = registry === this.run.env.registry.id && shelves.map(shelfKey).includes(shelfKey(record));
-    return isOnShelf && record.source !== 'filesystem' && record.group === group;
-  }
-
   /** Stored again, it would shadow the skill that it was made from. Pulled, it would lose the header that it was given. */
   private async leaveCopy(dir: string, copy: Link): Promise<void> {
     const { record } = copy;
     this.present.add(refOf(record));
-    const isCompared = this.request.mirror && this.isOfDestination(copy);
+    const isCompared = this.request.mirror && this.adoption.isOfDestination(copy);
     const current = isCompared ? (await this.recordsOf(record, record.name)).get(slotKey(record)) : undefined;
     this.run.unchanged(describeShelf(record));
+    if (this.request.takeOver && !this.adoption.isOfDestination(copy)) {
+      const message = `It is an untouched copy from ${describeShelf(record)}, and was left out. To store it, push this folder by itself.`;
+      this.run.problem(warning(dir, message));
+    }
     if (!current || current.contentHash === copy.madeFrom) return;
     const advice = `To bring it up to date, run: skillgesture skills materialize ${dirname(dir)}`;
     this.run.problem(warning(dir, `${refOf(record)} has changed since it was adapted for this folder. ${advice}`));

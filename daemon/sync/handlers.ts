@@ -19,14 +19,14 @@ import type { SkillRegistry } from './registry.ts';
 import type { SyncService } from './service.ts';
 import type { WatchOutcome, WatchRunner } from './watch-runner.ts';
 
-type Destination = Pick<FolderSyncRequest, 'shelves' | 'follow'>;
-export type FolderOptions = Omit<FolderSyncRequest, 'root' | keyof Destination> & { scope?: SkillScope };
+type Shelves = Pick<FolderSyncRequest, 'shelves' | 'follow'>;
+export type FolderOptions = Omit<FolderSyncRequest, 'root' | keyof Shelves> & { scope?: SkillScope };
 
 const MAX_REMEMBERED = 200;
 const PUSH_ONLY = { push: true, pull: false };
 
 /** With no scope or workspace named, a folder follows its link wherever that leads. */
-async function destinationOf(registry: SkillRegistry, caller: Caller, named?: SkillScope): Promise<Destination> {
+async function destinationOf(registry: SkillRegistry, caller: Caller, named?: SkillScope): Promise<Shelves> {
   const scope = named ?? caller.scope;
   const shelves = await registry.shelves(scope ?? 'workspace');
   if (scope) return { shelves, follow: shelves };

@@ -37,8 +37,8 @@ export interface LinkChange {
   dir: string;
   add?: Link;
   drop?: Link;
-  /** Drops every link that the folder had. */
-  afresh?: boolean;
+  /** Skillgesture has written the folder along `add`, or else removed it. */
+  wrote?: boolean;
 }
 
 /** A team server that was restored from an older backup may have lost what was pushed to it. */
@@ -46,15 +46,38 @@ export function mayBeLastCopy(registry: SkillRegistry, link: Link | undefined): 
   return registry.id !== LOCAL_REGISTRY && !link?.written;
 }
 
-function sameTarget(a: Link, b: Link): boolean {
-  if (a.materialized || b.materialized) return a.materialized === b.materialized;
+/** A folder that has since held something else, and is back at what was written, has been edited. */
+export function holdsWhatWasWritten(links: Link[], hash: string): boolean {
+  return links[0]?.diskHash === hash && links.some(({ written, diskHash }) => written && diskHash === hash);
+}
+
+function sameRecord(a: Link, b: Link): boolean {
   return a.registry === b.registry && slotKey(a.record) === slotKey(b.record);
+}
+
+function sameTarget(a: Link, b: Link): boolean {
+  return a.materialized || b.materialized ? a.materialized === b.materialized : sameRecord(a, b);
+}
+
+/** The ordinary link that a materialized folder amounts to, if it was an exact copy of its record. */
+export function asIfPulled({ registry, record, madeFrom, diskHash }: Link): Link | undefined {
+  return madeFrom === diskHash ? { registry, record, base: diskHash, diskHash, written: true } : undefined;
+}
+
+/** The links that outlast a write. Along any other, a removal or another record's content would pass for the user's edit. */
+function afterWrite(links: Link[], add: Link | undefined): Link[] {
+  if (!add) return [];
+  const wasLinked = links.some((link) => !link.materialized && sameRecord(link, add));
+  if (!add.materialized) return wasLinked ? links : links.filter((link) => link.materialized);
+  const pulled = wasLinked && asIfPulled(add);
+  return pulled ? [pulled] : [];
 }
 
 export async function saveLinks(table: LinkTable, changes: LinkChange[]): Promise<void> {
   const entries = new Map<string, Link[] | undefined>();
-  for (const { dir, add, drop, afresh } of changes) {
-    const before = afresh ? [] : ((entries.has(dir) ? entries.get(dir) : table.get(dir)) ?? []);
+  for (const { dir, add, drop, wrote } of changes) {
+    const known = (entries.has(dir) ? entries.get(dir) : table.get(dir)) ?? [];
+    const before = wrote ? afterWrite(known, add) : known;
     const kept = before.filter((link) => !(add && sameTarget(link, add)) && !(drop && sameTarget(link, drop)));
     const links = add ? [add, ...kept] : kept;
     entries.set(dir, links.length > 0 ? links : undefined);

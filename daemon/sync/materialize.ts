@@ -91,14 +91,13 @@ async function checkForeign(
 }
 
 /**
- * The link of a sync or push that has since moved the folder on, together with the skill. Materialize drops all other
- * links when it writes, so any that the folder has is newer than its own.
+ * The link of a pull that has since moved the folder on, or of a push to the skill. No link with other content outlasts
+ * a write by materialize, so any that the folder has is newer than its own.
  */
 function syncedSince({ links, registry }: SyncEnvironment, { dir, skill, link }: Target): Link | undefined {
-  const isOfSkill = ({ record }: Link): boolean => [skill, link?.record].some((own) => own && sameSlot(own, record));
-  const synced = links
-    .get(dir)
-    ?.find((other) => !other.materialized && other.registry === registry.id && isOfSkill(other));
+  const isOfSkill = (other: Link): boolean =>
+    other.registry === registry.id && [skill, link?.record].some((own) => own && sameSlot(own, other.record));
+  const synced = links.get(dir)?.find((other) => !other.materialized && (other.written || isOfSkill(other)));
   return link && synced?.diskHash !== link.diskHash ? synced : undefined;
 }
 
@@ -151,8 +150,7 @@ async function materializeOne(run: SyncRun, target: Target, policy: Policy): Pro
     madeFrom: skill.contentHash,
     base: fingerprintOf(skill),
   };
-  // Along any other link, what is written here would pass for the user's edit or deletion.
-  await run.writeFolder(change, { realDir: dir, disk, unsynced }, files, { add, afresh: true });
+  await run.writeFolder(change, { realDir: dir, disk, unsynced }, files, add);
 }
 
 /** Writes the caller's resolved skills as flat folders that any client loads. */

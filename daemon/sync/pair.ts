@@ -3,6 +3,7 @@ import { SkillgestureError } from '../../protocol/errors.ts';
 import type { SyncChange } from '../../protocol/methods/sync.ts';
 import { isLeftOut } from '../folders/exclusions.ts';
 import { byPath, hashFiles } from '../folders/files.ts';
+import { warning } from '../folders/problems.ts';
 import { loadListing } from '../folders/read.ts';
 import { summariseSkill } from '../folders/summary.ts';
 import type { LoadedFile, SkillFolder } from '../folders/types.ts';
@@ -29,6 +30,8 @@ export interface Pair {
   replaced?: string;
   /** `materialize` made the folder from another record. */
   copied?: boolean;
+  /** The folder holds just what Skillgesture wrote into it. */
+  isAsWritten?: boolean;
 }
 
 export interface PairPolicy extends SyncPolicy {
@@ -105,6 +108,11 @@ export async function settle(run: SyncRun, pair: Pair, sides: Sides, policy: Pai
     return run.unchanged(shelf);
   }
   const deliberate = policy.takeOver || policy.upstream || policy.prefer === 'local';
+  if (action === 'push' && pair.isAsWritten && !policy.takeOver) {
+    const message = `It holds what was pulled from another record, so it does not go to ${shelf} until you edit it or push it.`;
+    run.problem(warning(dir, message));
+    return run.unchanged(shelf);
+  }
   if (action === 'push' && disk && !held && !deliberate) await refuseEmptied(run, pair, disk);
   const stored = async (): Promise<LoadedFile[]> => (record ? registry.files(record) : []);
   const state = held || action === 'conflict' ? 'held' : 'done';
@@ -125,6 +133,6 @@ export async function settle(run: SyncRun, pair: Pair, sides: Sides, policy: Pai
     const unsynced =
       disk !== undefined &&
       (mayBeLastCopy(registry, record && link) || (await disk.contentHash(link)) !== link?.diskHash);
-    await run.writeFolder(change, { realDir, disk, unsynced }, wanted, { add, drop: link });
+    await run.writeFolder(change, { realDir, disk, unsynced }, wanted, add);
   }
 }

@@ -137,14 +137,14 @@ export class SyncRun {
     change: SyncChange,
     target: { realDir: string; disk: DiskSkill | undefined; unsynced: boolean },
     wanted: LoadedFile[],
-    link: Pick<LinkChange, 'drop' | 'afresh'> & { add?: NewLink },
+    link: NewLink | undefined,
   ): Promise<void> {
     const edit = await planEdit(target.realDir, target.disk, wanted);
     if (target.unsynced && target.disk && !this.dryRun) change.savedTo = await this.copies.keep(target.disk);
     if (!this.admit(change)) return;
     const diskHash = hashFiles(wanted.filter((file) => !isLeftOut(file)));
-    const add = link.add && { ...link.add, registry: this.env.registry.id, diskHash, written: true };
-    this.batch.folders.push({ change, edit, wanted, link: { ...link, dir: target.realDir, add } });
+    const add = link && { ...link, registry: this.env.registry.id, diskHash, written: true };
+    this.batch.folders.push({ change, edit, wanted, link: { dir: target.realDir, add, wrote: true } });
     this.count({ files: wanted });
   }
 

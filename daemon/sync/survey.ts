@@ -19,9 +19,9 @@ export interface Lost {
 export interface Survey {
   /**
    * Linked folders come first, so that a duplicate never takes a record from the folder that it belongs to.
-   * `copy` is set for a folder that `materialize` wrote.
+   * `copy` is set for a folder that `materialize` wrote. `allLinks` has also those that do not apply.
    */
-  found: (OpenFolder & { links: Link[]; copy: Link | undefined })[];
+  found: (OpenFolder & { links: Link[]; allLinks: Link[]; copy: Link | undefined })[];
   lost: Lost[];
 }
 
@@ -64,7 +64,7 @@ export async function survey(
       const links = known?.filter(applies) ?? [];
       const copy = known?.find(({ materialized }) => materialized);
       unseen.delete(folder.realDir);
-      (links.length > 0 ? linked : unlinked).push(Object.assign(folder, { links, copy }));
+      (links.length > 0 ? linked : unlinked).push(Object.assign(folder, { links, allLinks: known ?? [], copy }));
     }
   }
   const lost = [...unseen].flatMap(([dir, links]): Lost[] => {

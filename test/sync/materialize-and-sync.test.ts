@@ -89,3 +89,50 @@ test("materialize replaces a synced edit with an agent's later one, which sync t
   expect(read(out, 'a/SKILL.md')).toContain('By an agent.');
   expect(outline(await sync())).toEqual([]);
 });
+
+test('a push of materialized folders stores no untouched copy, unless one is named', async () => {
+  const { box, out, skills, materialize } = await materializedAndSynced({ 'a/subskills/s/SKILL.md': skillText('s') });
+  await skills('push', box.folder('mine/b', { 'SKILL.md': textOf('b', 'Private.') }), '--scope', 'user');
+  await box.cli(['skills', 'disable', 'default/a/s']);
+  await materialize();
+  expect(await skills('push', out, '--scope', 'workspace')).toMatchObject({
+    changes: [],
+    problems: [{ file: join(out, 'b') }],
+  });
+  expect(outline(await skills('push', join(out, 'a')))).toEqual([]);
+  expect(outline(await skills('push', join(out, 'b'), '--scope', 'global'))).toEqual(['done push b']);
+});
+
+test.each(['user', 'global'])('edits keep going to the %s scope after materialize rewrites them', async (scope) => {
+  const { box, out, skills, materialize, sync } = await materializedAndSynced();
+  await skills('push', box.folder('other/c', { 'SKILL.md': skillText('c') }), '--scope', scope);
+  await materialize();
+  if (scope === 'global') await skills('push', join(out, 'c'), '--scope', scope);
+  for (const edit of ['One.', 'Two.']) {
+    append(join(out, 'c/SKILL.md'), edit);
+    await sync();
+    await materialize();
+  }
+  expect((await skills('list', '--show-shadowed')).skills.filter(({ name }) => name === 'c')).toMatchObject([
+    { tier: scope },
+  ]);
+  expect(await bodyOf(box, 'c')).toContain('One.Two.');
+});
+
+test('materialize takes back a folder into which another record was pulled', async () => {
+  const { box, out, skills, materialize } = await materializedAndSynced();
+  await skills('push', box.folder('all/a', { 'SKILL.md': textOf('a', 'Global.') }), '--scope', 'global');
+  await skills('pull', 'a', '--scope', 'global', '--out', join(out, 'a'));
+  expect(outline(await materialize())).toEqual(['done pull a']);
+  expect(read(out, 'a/SKILL.md')).toContain('First.');
+});
+
+test('going back to what materialize once wrote is an edit', async () => {
+  const { out, source, skills, materialize, sync } = await materializedAndSynced();
+  append(join(source, 'a/SKILL.md'), 'Later.');
+  await skills('push', source);
+  await sync();
+  writeFiles(out, { 'a/SKILL.md': textOf('a', 'First.') });
+  expect(outline(await materialize())).toEqual(['held push a']);
+  expect(outline(await sync())).toEqual(['done push a']);
+});
