@@ -14,6 +14,7 @@ import type { TextFile } from '../configs/text-file.ts';
 import { setUserServer, userConfig } from '../configs/user-config.ts';
 import type { Library } from '../library.ts';
 import { Vault } from '../secrets/vault.ts';
+import { Links } from '../servers/links.ts';
 import { ConfigBackups } from '../servers/sync/backups.ts';
 
 const ENTRY_NAME = 'skillgesture';
@@ -70,7 +71,7 @@ export async function register(
 }
 
 async function registerOne(
-  { home }: Library,
+  library: Library,
   client: ConfigClient,
   user: UserEnvironment,
   request: Request,
@@ -84,16 +85,16 @@ async function registerOne(
     return { action: 'left alone', reason: `its "${ENTRY_NAME}" does not use ${request.home}.` };
   }
   const wanted = remove ? undefined : shimEntry(client, user, request, current);
-  const backUp = (file: TextFile): Promise<void> => keepCopy(home, file);
+  const backUp = (file: TextFile): Promise<void> => keepCopy(library, file);
   const { changed } = await setUserServer(client, user, ENTRY_NAME, wanted, { dryRun, backUp });
   if (!changed) return { action: 'unchanged' };
   return { action: remove ? 'removed' : current ? 'updated' : 'added' };
 }
 
 /** A machine restored without its key can keep no encrypted copy, and must still be able to set its clients up. */
-async function keepCopy(home: string, file: TextFile): Promise<void> {
+async function keepCopy({ home, store }: Library, file: TextFile): Promise<void> {
   try {
-    await new ConfigBackups(home, new Vault(home)).save(file);
+    await new ConfigBackups(home, new Vault(home), new Links(store)).save(file);
   } catch (error) {
     if (toWireError(error).code !== 'SECRET_UNAVAILABLE') throw error;
   }

@@ -38,7 +38,7 @@ export function createService(
   const switches = new Switches(store, 'mcp');
   const links = new Links(store);
   const ambient = new AmbientServers(table, links);
-  const parts = { table, links, backups: new ConfigBackups(home, vault), turns: new Turns() };
+  const parts = { table, links, backups: new ConfigBackups(home, vault, links), turns: new Turns() };
 
   async function open(caller: Caller): Promise<Catalog> {
     const viewpoint = places.viewpoint(caller);

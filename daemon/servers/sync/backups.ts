@@ -5,22 +5,33 @@ import { SkillgestureError } from '../../../protocol/errors.ts';
 import { readTextFile, replaceTextFile, type TextFile } from '../../configs/text-file.ts';
 import { pathKey } from '../../registry/checkout.ts';
 import type { Vault } from '../../secrets/vault.ts';
+import type { FileLinks, Links } from '../links.ts';
 
 const KEPT_PER_FILE = 10;
+const LINKS = '.links';
+const PRIVATELY = { mode: 0o600, flush: true };
 
-/** What config files held before they were written, kept in the home and encrypted, since it may hold keys. */
+/**
+ * What config files held before they were written, kept in the home and encrypted, since it may hold keys. Each comes
+ * with the file's links of that time, or a sync would take an undo for an edit and roll the records back too.
+ */
 export class ConfigBackups {
   constructor(
     private readonly home: string,
     private readonly vault: Vault,
+    private readonly links: Links,
   ) {}
 
   async save({ target, bytes }: TextFile): Promise<void> {
     const sealed = this.vault.seal(bytes);
     await mkdir(this.folderOf(target), { recursive: true, mode: 0o700 });
-    await writeFile(join(this.folderOf(target), String(Date.now())), sealed, { mode: 0o600, flush: true });
+    const path = join(this.folderOf(target), String(Date.now()));
+    await Promise.all([
+      writeFile(path, sealed, PRIVATELY),
+      writeFile(path + LINKS, JSON.stringify(this.links.allOf(target)), PRIVATELY),
+    ]);
     for (const old of (await this.newestFirst(target)).slice(KEPT_PER_FILE)) {
-      await rm(join(this.folderOf(target), old), { force: true });
+      for (const name of [old, old + LINKS]) await rm(join(this.folderOf(target), name), { force: true });
     }
   }
 
@@ -30,11 +41,19 @@ export class ConfigBackups {
     const saved = await this.newestFirst(file.target);
     const wanted = saved[steps - 1];
     if (!wanted) throw new SkillgestureError('VERSION_NOT_FOUND', `There are ${saved.length} backups of ${path}.`);
-    const bytes = this.vault.openBytes(await readFile(join(this.folderOf(file.target), wanted), 'utf8'));
+    const backup = join(this.folderOf(file.target), wanted);
+    const bytes = this.vault.openBytes(await readFile(backup, 'utf8'));
+    // With no links a sync overwrites nothing, so their loss is no reason to refuse.
+    const links: FileLinks = await readFile(backup + LINKS, 'utf8')
+      .then(JSON.parse)
+      .catch(() => ({}));
     if (file.bytes.length > 0) await this.save(file);
     // A backup may hold keys, so a file that has to be made again is private.
-    if (await replaceTextFile(file, legacyHookDecode(bytes), !file.stats)) return new Date(Number(wanted));
-    throw new SkillgestureError('VERSION_CONFLICT', `Another program has just written ${path}. Try again.`);
+    if (!(await replaceTextFile(file, legacyHookDecode(bytes), !file.stats))) {
+      throw new SkillgestureError('VERSION_CONFLICT', `Another program has just written ${path}. Try again.`);
+    }
+    await this.links.saveAll(file.target, links);
+    return new Date(Number(wanted));
   }
 
   private folderOf(target: string): string {

@@ -12,6 +12,7 @@ import { toProblem } from '../../folders/problems.ts';
 import { findCheckout } from '../../registry/checkout.ts';
 import type { Place } from '../../registry/precedence.ts';
 import { projectFilesOf, refuseLinkOut } from '../ambient.ts';
+import type { Context } from '../links.ts';
 import type { ConfigPolicy } from './plan.ts';
 import type { ServerRegistry } from './registry-side.ts';
 import { planFile, reportOf, type SyncJob, type SyncParts, syncConfig } from './run.ts';
@@ -105,7 +106,9 @@ export class ConfigCommands {
   async undo(args: Args<'configs.undo'>): Promise<Result<'configs.undo'>> {
     const { location, within } = this.sectionFor(args);
     if (within) refuseLinkOut(location.path, within);
-    return { file: location.path, savedAt: (await this.parts.backups.undo(location.path, args.steps)).toISOString() };
+    const { turns, backups } = this.parts;
+    const savedAt = await turns.take(location.path, () => backups.undo(location.path, args.steps));
+    return { file: location.path, savedAt: savedAt.toISOString() };
   }
 
   sectionFor({ path, client, userConfig: isUserConfig, claudeLocal }: FileChoice): Section {
@@ -211,8 +214,8 @@ export class ConfigCommands {
       plain,
     };
     // The last of a repository's names is the one from its path, which adding a remote does not change.
-    const standpoint = JSON.stringify([this.remote, this.place.workspaces.at(-1)]);
-    return { location, project, registry: this.registry, standpoint, policy, names, revealSecrets, dryRun };
+    const context: Context = [this.remote ?? null, this.place.workspaces.at(-1) ?? null, project ?? null];
+    return { location, project, registry: this.registry, context, policy, names, revealSecrets, dryRun };
   }
 }
 

@@ -40,6 +40,8 @@ export interface FileSide {
   placeholders: Placeholders;
   /** Whether the user stands behind the file's entry as it is. */
   isVouchedFor(name: string, digest: string): boolean;
+  /** Whether Skillgesture wrote the entry, from whichever record, and nobody has edited it. */
+  isAsWritten(name: string, digest: string): boolean;
   table: Pick<ServerTable, 'digestOf' | 'digestsOf'>;
 }
 
@@ -48,6 +50,9 @@ const CONFLICTS: Partial<Record<PlannedEntry['reason'], string>> = {
   'both-changed': 'It was changed both in the file and in the registry.',
   'changed-and-deleted': 'It was changed on one side and deleted on the other.',
 };
+
+const WRITTEN_FROM_ELSEWHERE =
+  'It was written from another record, so it stays here until you edit it or run `mcp push`.';
 
 /** Makes the entry's change to the file, in memory, and says what is left to do. Undefined if it is of no concern. */
 export function settle(planned: PlannedEntry, side: FileSide): Outcome | undefined {
@@ -73,7 +78,11 @@ export function settle(planned: PlannedEntry, side: FileSide): Outcome | undefin
   if (action === 'pull' && record) return pull(planned, record, side);
   if (!disk) return undefined;
 
-  if (action === 'push' || !record) return { ...outcome('pushed'), ...push(planned, disk, side) };
+  const isAsWritten = side.isAsWritten(name, disk.digest);
+  if (action === 'push' || !record) {
+    if (isAsWritten && side.policy.command !== 'push') return outcome('held', WRITTEN_FROM_ELSEWHERE);
+    return { ...outcome('pushed'), ...push(planned, disk, side) };
+  }
   if (side.revealSecrets && !isPending(record)) return pull(planned, record, side);
   const same = link?.disk === disk.digest ? link : undefined;
   const secrets = same?.secrets ?? unlessEmpty(side.table.digestsOf(disk.secrets));
@@ -84,7 +93,7 @@ export function settle(planned: PlannedEntry, side: FileSide): Outcome | undefin
       id: record.id,
       disk: disk.digest,
       registry: record.latest.digest,
-      written: same?.written,
+      written: isAsWritten || undefined,
       secrets,
       sent: same?.sent,
     },
@@ -221,7 +230,7 @@ function pull(planned: PlannedEntry, record: SyncedRecord, side: FileSide): Outc
       id: record.id,
       disk: side.table.digestOf(written),
       registry: version.digest,
-      written: isSame ? link?.written : true,
+      written: !isSame || side.isAsWritten(name, disk.digest) || undefined,
       secrets: unlessEmpty(side.table.digestsOf(written.secrets)),
       sent: link?.disk === disk?.digest ? link?.sent : undefined,
       isStale: stale.length > 0 || undefined,

@@ -6,7 +6,7 @@ import { wasUnpacked } from '../../configs/text-file.ts';
 import { conceal } from '../../secrets/conceal.ts';
 import type { Turns } from '../../sync/turns.ts';
 import { groupByName, Placeholders } from '../exports.ts';
-import type { Link, Links } from '../links.ts';
+import type { Context, Link, Links } from '../links.ts';
 import { isOwnEntry, OWN_ENTRY_NOTE } from '../own-entry.ts';
 import { mapInTurns } from '../pacing.ts';
 import type { ServerTable } from '../records.ts';
@@ -26,8 +26,7 @@ export interface SyncJob extends RegistrySide {
   location: ConfigLocation;
   /** Picks Claude Code's local scope. */
   project?: string;
-  /** Names the registry and the workspace, since links made from one mean nothing in another. */
-  standpoint: string;
+  context: Context;
   names?: string[];
   revealSecrets?: boolean;
   dryRun?: boolean;
@@ -35,8 +34,7 @@ export interface SyncJob extends RegistrySide {
 
 /** Push, pull, sync, materialize and watch are all this, under their own policy. */
 export async function syncConfig(parts: SyncParts, job: SyncJob): Promise<ConfigReport> {
-  const { location, project, dryRun } = job;
-  const context = JSON.stringify([job.standpoint, project]);
+  const { location, project, context, dryRun } = job;
   let outcomes: Outcome[] = [];
   const { result: config, changed } = await editConfig(
     location,
@@ -63,11 +61,13 @@ export async function syncConfig(parts: SyncParts, job: SyncJob): Promise<Config
       await writeToRegistry(job, client, outcomes);
     } finally {
       const links = parts.links.of(file.target, context);
-      for (const { name, link } of outcomes) {
+      const replaced = new Set<string>();
+      for (const { name, action, link } of outcomes) {
+        if (action === 'removed' || (action === 'pulled' && link?.id !== links.get(name)?.id)) replaced.add(name);
         if (link) links.set(name, link);
         else links.delete(name);
       }
-      await parts.links.save(file.target, context, [...links.values()]);
+      await parts.links.save(file.target, context, links, replaced);
     }
   }
   return { ...reportOf(config, outcomes), project, written: changed && !dryRun, revealed: isPrivate && !dryRun };
@@ -96,8 +96,8 @@ export function reportOf({ file, client }: ConfigFile, outcomes: Outcome[]): Con
 }
 
 export async function planFile(
-  { table }: Pick<SyncParts, 'table'>,
-  job: Omit<SyncJob, 'location' | 'standpoint'>,
+  { table, links: allLinks }: Pick<SyncParts, 'table' | 'links'>,
+  job: Omit<SyncJob, 'location' | 'context'>,
   config: ConfigFile,
   links = new Map<string, Link>(),
   arrived = new Set<string>(),
@@ -117,6 +117,7 @@ export async function planFile(
   const policy = entries.size === 0 ? { ...job.policy, prune: false } : job.policy;
   const ambient = snapshot.records.filter((record) => record.file === config.file.target);
   const approvedInFile = new Map(ambient.map(({ name, approved }) => [name, approved?.digest]));
+  const written = allLinks.writtenInto(config.file.target);
   const side = {
     config,
     project,
@@ -125,6 +126,7 @@ export async function planFile(
     table,
     isVouchedFor: (name: string, digest: string) =>
       (policy.vouches !== 'none' && !arrived.has(name)) || approvedInFile.get(name) === digest,
+    isAsWritten: (name: string, digest: string) => written.has(digest + name),
     placeholders: new Placeholders(records),
   };
   const names = job.names ?? [...entries.keys(), ...refused.keys(), ...recordsByName.keys(), ...links.keys()];
