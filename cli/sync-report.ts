@@ -33,7 +33,7 @@ function detail(change: SyncChange, wording: Wording): string {
       'both-changed': 'both sides changed',
       'changed-and-deleted': 'one side changed and the other is gone',
     };
-    return `${why[reason as keyof typeof why] ?? 'the two were never in sync, and differ'}: ${dir} and ${shelf}`;
+    return `${why[reason as keyof typeof why] ?? 'the two are not linked, and differ'}: ${dir} and ${shelf}`;
   }
   if (state === 'held') return wording.held(change);
   if (action === 'delete-registry') return `from ${shelf}; \`skills restore\` brings it back`;

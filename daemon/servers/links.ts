@@ -20,10 +20,27 @@ export interface Link {
 }
 
 /** One section of a file, as seen from one workspace of one registry. Links made from one mean nothing in another. */
-export type Context = [remote: string | null, workspace: string | null, project: string | null];
+export interface Context {
+  remote?: string;
+  workspace?: string;
+  /** Picks Claude Code's local scope. */
+  project?: string;
+}
 
-/** By the JSON of their context. */
+/** By the `keyOf` their context. */
 export type FileLinks = Record<string, Link[]>;
+
+function keyOf({ remote, workspace, project }: Context): string {
+  return JSON.stringify([JSON.stringify([remote, workspace]), project]);
+}
+
+function remoteOf(key: string): string | undefined {
+  return JSON.parse(JSON.parse(key)[0])[0] ?? undefined;
+}
+
+export function sectionOf(key: string): Context['project'] {
+  return JSON.parse(key)[1] ?? undefined;
+}
 
 /** The links of each config file. */
 export class Links {
@@ -42,12 +59,12 @@ export class Links {
   }
 
   of(file: string, context: Context): Map<string, Link> {
-    return new Map(this.allOf(file)[JSON.stringify(context)]?.map((link) => [link.name, link]));
+    return new Map(this.allOf(file)[keyOf(context)]?.map((link) => [link.name, link]));
   }
 
-  /** The entries that Skillgesture wrote into the file, each as its digest followed by its name. */
-  writtenInto(file: string): Set<string> {
-    const links = Object.values(this.allOf(file)).flat();
+  /** The entries that Skillgesture wrote into one section of the file, each as its digest followed by its name. */
+  writtenInto(file: string, project?: string): Set<string> {
+    const links = Object.entries(this.allOf(file)).flatMap(([key, own]) => (sectionOf(key) === project ? own : []));
     return new Set(links.filter((link) => link.written).map((link) => link.disk + link.name));
   }
 
@@ -69,15 +86,18 @@ export class Links {
     const before = this.of(file, context);
     const all = this.allOf(file);
     for (const [key, others] of Object.entries(all)) {
-      const [remote, , project]: Context = JSON.parse(key);
-      if (project !== context[2]) continue;
+      if (sectionOf(key) !== context.project) continue;
+      const isSameRegistry = remoteOf(key) === context.remote;
       all[key] = others.flatMap((link) => {
         const own = links.get(link.name);
-        if (remote !== context[0] || own?.id !== link.id) return replaced.has(link.name) ? [] : link;
-        return JSON.stringify(own) === JSON.stringify(before.get(link.name)) ? link : own;
+        const isNews = own !== undefined && JSON.stringify(own) !== JSON.stringify(before.get(link.name));
+        if (isNews && isSameRegistry && own.id === link.id) return own;
+        if (replaced.has(link.name)) return [];
+        // An entry that has held something else since is the user's, even if it goes back to what was written.
+        return isNews && own.disk !== link.disk ? { ...link, written: undefined } : link;
       });
     }
-    all[JSON.stringify(context)] = [...links.values()];
+    all[keyOf(context)] = [...links.values()];
     return this.saveAll(file, Object.fromEntries(Object.entries(all).filter(([, { length }]) => length > 0)));
   }
 

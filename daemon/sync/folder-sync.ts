@@ -10,7 +10,7 @@ import { refOf } from '../registry/precedence.ts';
 import type { Shelf, Slot } from '../store/records.ts';
 import { Adoption, type Destination } from './adoption.ts';
 import { canonicalPath, DiskSkill, exists } from './disk.ts';
-import { holdsWhatWasWritten, type Link } from './links.ts';
+import type { Link } from './links.ts';
 import { type Pair, type PairPolicy, parseSkill, settle, sidesOf } from './pair.ts';
 import { describeShelf, type RecordHead, shelfKey, slotKey } from './registry.ts';
 import { type SyncEnvironment, SyncRun } from './run.ts';
@@ -133,7 +133,7 @@ class FolderSync {
       record: records.get(id),
       link,
       copied: copy !== undefined,
-      isAsWritten: holdsWhatWasWritten(folder.allLinks, hash),
+      isAsWritten: this.seen.written.has(hash),
     };
     if (request.mirror && key.source === 'mirrored' && records.has(slotKey({ ...key, source: 'server' }))) {
       const advice = `To work on that one, run: skillgesture skills pull ${refOf(key)} --out ${dir}`;

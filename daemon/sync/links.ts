@@ -46,11 +46,6 @@ export function mayBeLastCopy(registry: SkillRegistry, link: Link | undefined): 
   return registry.id !== LOCAL_REGISTRY && !link?.written;
 }
 
-/** A folder that has since held something else, and is back at what was written, has been edited. */
-export function holdsWhatWasWritten(links: Link[], hash: string): boolean {
-  return links[0]?.diskHash === hash && links.some(({ written, diskHash }) => written && diskHash === hash);
-}
-
 function sameRecord(a: Link, b: Link): boolean {
   return a.registry === b.registry && slotKey(a.record) === slotKey(b.record);
 }
@@ -67,10 +62,17 @@ export function asIfPulled({ registry, record, madeFrom, diskHash }: Link): Link
 /** The links that outlast a write. Along any other, a removal or another record's content would pass for the user's edit. */
 function afterWrite(links: Link[], add: Link | undefined): Link[] {
   if (!add) return [];
-  const wasLinked = links.some((link) => !link.materialized && sameRecord(link, add));
-  if (!add.materialized) return wasLinked ? links : links.filter((link) => link.materialized);
-  const pulled = wasLinked && asIfPulled(add);
-  return pulled ? [pulled] : [];
+  const ordinary = links.filter((link) => !link.materialized);
+  if (add.materialized) return ordinary.some((link) => sameRecord(link, add)) ? [asIfPulled(add) ?? []].flat() : [];
+  // The `server` record that an agent's edit made is the same skill as the pushed one.
+  const isSameSkill = (link: Link): boolean =>
+    sameRecord(link, { ...add, record: { ...add.record, source: link.record.source } });
+  return ordinary.some(isSameSkill) ? links : links.filter((link) => link.materialized);
+}
+
+/** A folder that has held something else since is the user's, even if it goes back to what was written. */
+function outdatedBy(add: Link, link: Link): Link {
+  return link.diskHash === add.diskHash ? link : { ...link, written: undefined };
 }
 
 export async function saveLinks(table: LinkTable, changes: LinkChange[]): Promise<void> {
@@ -79,7 +81,7 @@ export async function saveLinks(table: LinkTable, changes: LinkChange[]): Promis
     const known = (entries.has(dir) ? entries.get(dir) : table.get(dir)) ?? [];
     const before = wrote ? afterWrite(known, add) : known;
     const kept = before.filter((link) => !(add && sameTarget(link, add)) && !(drop && sameTarget(link, drop)));
-    const links = add ? [add, ...kept] : kept;
+    const links = add ? [add, ...kept.map((link) => outdatedBy(add, link))] : kept;
     entries.set(dir, links.length > 0 ? links : undefined);
   }
   if (entries.size > 0) await table.save(entries);

@@ -108,7 +108,7 @@ export async function settle(run: SyncRun, pair: Pair, sides: Sides, policy: Pai
     return run.unchanged(shelf);
   }
   const deliberate = policy.takeOver || policy.upstream || policy.prefer === 'local';
-  if (action === 'push' && pair.isAsWritten && !policy.takeOver) {
+  if (pair.isAsWritten && policy.push && !policy.takeOver && (action === 'push' || action === 'conflict')) {
     const message = `It holds what was pulled from another record, so it does not go to ${shelf} until you edit it or push it.`;
     run.problem(warning(dir, message));
     return run.unchanged(shelf);

@@ -19,10 +19,12 @@ export interface Lost {
 export interface Survey {
   /**
    * Linked folders come first, so that a duplicate never takes a record from the folder that it belongs to.
-   * `copy` is set for a folder that `materialize` wrote. `allLinks` has also those that do not apply.
+   * `copy` is set for a folder that `materialize` wrote.
    */
-  found: (OpenFolder & { links: Link[]; allLinks: Link[]; copy: Link | undefined })[];
+  found: (OpenFolder & { links: Link[]; copy: Link | undefined })[];
   lost: Lost[];
+  /** The content hashes of what Skillgesture wrote here, along any link. They still tell a folder that has been moved. */
+  written: Set<string>;
 }
 
 export function refuseHome(home: string, realPath: string): void {
@@ -50,6 +52,10 @@ export async function survey(
   const linked: Survey['found'] = [];
   const unlinked: Survey['found'] = [];
   const unseen = new Map<string, Link[]>();
+  const written = new Set<string>();
+  const noteWritten = (links: Link[] = []): void => {
+    for (const link of links) if (link.written) written.add(link.diskHash);
+  };
   for (const [dir, links] of table.under(root.realDir)) {
     unseen.set(dir, links);
     await pace();
@@ -61,17 +67,19 @@ export async function survey(
     // The home holds extracted and overwritten copies, which a sweep of a folder above it must not take for skills.
     else if (!isInside(home, folder.realDir) || isInside(home, root.realDir)) {
       const known = isInside(root.realDir, folder.realDir) ? unseen.get(folder.realDir) : table.get(folder.realDir);
+      noteWritten(known);
       const links = known?.filter(applies) ?? [];
       const copy = known?.find(({ materialized }) => materialized);
       unseen.delete(folder.realDir);
-      (links.length > 0 ? linked : unlinked).push(Object.assign(folder, { links, allLinks: known ?? [], copy }));
+      (links.length > 0 ? linked : unlinked).push(Object.assign(folder, { links, copy }));
     }
   }
   const lost = [...unseen].flatMap(([dir, links]): Lost[] => {
+    noteWritten(links);
     const link = links.find(applies);
     return link ? [{ dir, link, state: stateOf(dir) }] : [];
   });
-  return { found: [...linked, ...unlinked], lost };
+  return { found: [...linked, ...unlinked], lost, written };
 }
 
 export function isVacant(dir: string): boolean {

@@ -1,5 +1,7 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readServers, serverSandbox } from './support.ts';
+import { readServers, serverSandbox, writeServers } from './support.ts';
 
 const USER_CONFIG = ['--client', 'cursor', '--user-config'];
 
@@ -37,4 +39,25 @@ test('an undo changes the file alone: no sync then rolls back a key or deletes a
   expect(readServers(file)).toMatchObject({ a: { env: { API_KEY: 'example-old-key' } } });
   await mcp(['sync', file, '--prune']);
   for (const name of ['a', 'b']) expect((await revealed(name)).env).toEqual({ API_KEY: 'example-new-key' });
+});
+
+test('an undo leaves the links of the entries that it does not change', async () => {
+  const { mcp, elsewhere } = serverSandbox();
+  const file = elsewhere('config.json');
+  writeServers(file, { a: { command: 'first' } });
+  await mcp(['add', 'b', '--', 'b']);
+  expect((await mcp(['sync', file])).actions).toEqual({ a: 'pushed', b: 'pulled' });
+  await mcp(['undo', file]);
+  writeServers(file, { a: { command: 'second' } });
+  expect((await mcp(['sync', file])).actions).toEqual({ a: 'pushed', b: 'pulled' });
+});
+
+test("what was written into one project's section says nothing of another's", async () => {
+  const { mcp, folder, project, userHome } = serverSandbox();
+  const [there, file] = [folder('there'), join(userHome, '.claude.json')];
+  await mcp(['add', 'x', '--scope', 'local', '--', 'x']);
+  await mcp(['pull', '--claude-local']);
+  const { projects } = JSON.parse(readFileSync(file, 'utf8'));
+  writeFileSync(file, JSON.stringify({ projects: { ...projects, [there]: projects[project] } }));
+  expect((await mcp(['sync', '--claude-local'], { cwd: there })).actions).toEqual({ x: 'pushed' });
 });

@@ -1,4 +1,4 @@
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readServers, writeServers } from '../servers/support.ts';
@@ -36,9 +36,11 @@ test('a private skill that is pulled into a shared folder stays off the team, al
   const mine = box.folder('mine', { ...skill('x', 'Private.'), ...skill('z', 'Private.') });
   await box.cli(['skills', 'push', mine, '--scope', 'user']);
   for (const name of ['x', 'z']) await box.cli(['skills', 'pull', name, '--out', join(dir, name)]);
-  await publishSkills();
+  expect((await publishSkills('--prefer', 'local')).changes).toEqual([]);
   appendFileSync(join(dir, 'x/SKILL.md'), 'Edited.');
-  expect((await publishSkills()).problems).toMatchObject([{ severity: 'warning', file: join(dir, 'z') }]);
+  const moved = join(box.folder('skills/moved'), 'z');
+  renameSync(join(dir, 'z'), moved);
+  expect((await publishSkills()).problems).toMatchObject([{ severity: 'warning', file: moved }]);
   expect([await teamSkill('x'), await teamSkill('z')]).toEqual(['Public.', undefined]);
 });
 
@@ -73,6 +75,32 @@ test('private servers that materialize wrote stay off the team', async () => {
   }
   await box.cli(['mcp', 'materialize', '.', '--reveal-secrets']);
   expect(readServers(file)).toMatchObject({ db: { command: 'private' }, mine: { command: 'private' } });
+  await box.cli(['mcp', 'push', file, '--scope', 'local']);
   await run('mcp', 'sync', file, '--prefer', 'local', ...REMOTE);
   expect([await teamServer('db'), await teamServer('mine')]).toEqual(['shared', undefined]);
+});
+
+test('an edit back to what Skillgesture once wrote reaches both libraries', async () => {
+  const { box, run, dir, file, publishSkills, teamSkill, teamServer } = await linkedToBoth();
+  await box.cli(['skills', 'push', box.folder('elsewhere', skill('x', 'Written.'))]);
+  await box.cli(['skills', 'sync', dir, '--auto-pull']);
+  await box.run(['mcp', 'add', 'new', '--', 'Written.']);
+  await box.cli(['mcp', 'pull', '--output', file]);
+  const entries = readServers(file);
+  for (const text of ['Edited.', 'Written.']) {
+    writeFiles(dir, skill('x', text));
+    writeServers(file, { ...entries, new: { ...entries.new, command: text } });
+    await publishSkills();
+    await run('mcp', 'sync', file, ...REMOTE);
+    expect([await teamSkill('x'), await teamServer('new')]).toEqual([text, text]);
+  }
+});
+
+test("after a pull of an agent's edit, the folder stays linked to the other library", async () => {
+  const { box, dir, publishSkills, teamSkill } = await linkedToBoth();
+  await (await box.agent({ args: ['--profile', 'full'] })).ok('skills_save', { name: 'x', body: 'By an agent.' });
+  await box.cli(['skills', 'pull', 'x', '--out', join(dir, 'x')]);
+  appendFileSync(join(dir, 'x/SKILL.md'), 'Edited.');
+  await publishSkills();
+  expect(await teamSkill('x')).toMatch(/By an agent.*Edited/s);
 });

@@ -11,10 +11,7 @@ const KEPT_PER_FILE = 10;
 const LINKS = '.links';
 const PRIVATELY = { mode: 0o600, flush: true };
 
-/**
- * What config files held before they were written, kept in the home and encrypted, since it may hold keys. Each comes
- * with the file's links of that time, or a sync would take an undo for an edit and roll the records back too.
- */
+/** What config files held before they were written, with their links. It is encrypted, since it may hold keys. */
 export class ConfigBackups {
   constructor(
     private readonly home: string,
@@ -35,8 +32,8 @@ export class ConfigBackups {
     }
   }
 
-  /** What it replaces is saved in turn, so a second undo undoes the first. Returns when the backup was made. */
-  async undo(path: string, steps: number): Promise<Date> {
+  /** What it replaces is saved in turn, so a second undo undoes the first. Returns what else the backup holds. */
+  async undo(path: string, steps: number): Promise<{ savedAt: Date; target: string; links: FileLinks }> {
     const file = await readTextFile(path);
     const saved = await this.newestFirst(file.target);
     const wanted = saved[steps - 1];
@@ -52,8 +49,7 @@ export class ConfigBackups {
     if (!(await replaceTextFile(file, legacyHookDecode(bytes), !file.stats))) {
       throw new SkillgestureError('VERSION_CONFLICT', `Another program has just written ${path}. Try again.`);
     }
-    await this.links.saveAll(file.target, links);
-    return new Date(Number(wanted));
+    return { savedAt: new Date(Number(wanted)), target: file.target, links };
   }
 
   private folderOf(target: string): string {

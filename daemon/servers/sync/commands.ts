@@ -12,10 +12,10 @@ import { toProblem } from '../../folders/problems.ts';
 import { findCheckout } from '../../registry/checkout.ts';
 import type { Place } from '../../registry/precedence.ts';
 import { projectFilesOf, refuseLinkOut } from '../ambient.ts';
-import type { Context } from '../links.ts';
 import type { ConfigPolicy } from './plan.ts';
 import type { ServerRegistry } from './registry-side.ts';
 import { planFile, reportOf, type SyncJob, type SyncParts, syncConfig } from './run.ts';
+import { undoConfig } from './undo.ts';
 
 type FileChoice = Args<'configs.unwatch'>;
 type RunOptions = Partial<Args<'configs.sync'> & Pick<Args<'configs.pull'>, 'names'>>;
@@ -106,8 +106,7 @@ export class ConfigCommands {
   async undo(args: Args<'configs.undo'>): Promise<Result<'configs.undo'>> {
     const { location, within } = this.sectionFor(args);
     if (within) refuseLinkOut(location.path, within);
-    const { turns, backups } = this.parts;
-    const savedAt = await turns.take(location.path, () => backups.undo(location.path, args.steps));
+    const savedAt = await this.parts.turns.take(location.path, () => undoConfig(this.parts, location, args.steps));
     return { file: location.path, savedAt: savedAt.toISOString() };
   }
 
@@ -214,7 +213,7 @@ export class ConfigCommands {
       plain,
     };
     // The last of a repository's names is the one from its path, which adding a remote does not change.
-    const context: Context = [this.remote ?? null, this.place.workspaces.at(-1) ?? null, project ?? null];
+    const context = { remote: this.remote, workspace: this.place.workspaces.at(-1), project };
     return { location, project, registry: this.registry, context, policy, names, revealSecrets, dryRun };
   }
 }

@@ -25,7 +25,7 @@ export interface Outcome extends ConfigStep {
   isSilent?: true;
   /** Work that is left for the registry. */
   push?: Pick<Outgoing, 'entry' | 'sent'> & {
-    link: Pick<Link, 'disk' | 'secrets' | 'isStale'>;
+    link: Pick<Link, 'disk' | 'written' | 'secrets' | 'isStale'>;
     target?: SyncedRecord;
     pending: boolean;
   };
@@ -51,9 +51,6 @@ const CONFLICTS: Partial<Record<PlannedEntry['reason'], string>> = {
   'changed-and-deleted': 'It was changed on one side and deleted on the other.',
 };
 
-const WRITTEN_FROM_ELSEWHERE =
-  'It was written from another record, so it stays here until you edit it or run `mcp push`.';
-
 /** Makes the entry's change to the file, in memory, and says what is left to do. Undefined if it is of no concern. */
 export function settle(planned: PlannedEntry, side: FileSide): Outcome | undefined {
   const { name, disk, record, link, action, reason, held } = planned;
@@ -63,6 +60,14 @@ export function settle(planned: PlannedEntry, side: FileSide): Outcome | undefin
     notes,
     link,
   });
+  const { command, plain, push: mayPush } = side.policy;
+  const isAsWritten = disk !== undefined && side.isAsWritten(name, disk.digest);
+  if (isAsWritten && mayPush && command !== 'push' && (action === 'push' || action === 'conflict')) {
+    return outcome(
+      'held',
+      'It was written from another record, so it is not stored until you edit it or run `mcp push`.',
+    );
+  }
   if (action === 'conflict') {
     return outcome('conflict', `${CONFLICTS[reason]} Settle it with --prefer local or --prefer registry.`);
   }
@@ -78,11 +83,7 @@ export function settle(planned: PlannedEntry, side: FileSide): Outcome | undefin
   if (action === 'pull' && record) return pull(planned, record, side);
   if (!disk) return undefined;
 
-  const isAsWritten = side.isAsWritten(name, disk.digest);
-  if (action === 'push' || !record) {
-    if (isAsWritten && side.policy.command !== 'push') return outcome('held', WRITTEN_FROM_ELSEWHERE);
-    return { ...outcome('pushed'), ...push(planned, disk, side) };
-  }
+  if (action === 'push' || !record) return { ...outcome('pushed'), ...push(planned, disk, side) };
   if (side.revealSecrets && !isPending(record)) return pull(planned, record, side);
   const same = link?.disk === disk.digest ? link : undefined;
   const secrets = same?.secrets ?? unlessEmpty(side.table.digestsOf(disk.secrets));
@@ -100,7 +101,6 @@ export function settle(planned: PlannedEntry, side: FileSide): Outcome | undefin
   };
   // Pushed by hand, an entry that a watch had picked up becomes approved, marks of `--plain` take effect, and a secret
   // that an older release did not recognise is encrypted.
-  const { command, plain } = side.policy;
   const hasOpenSecret = (): boolean =>
     Object.keys(conceal(disk.entry, record.latest.plain).secrets).length > labelsOf(record.latest.template).length;
   if (command === 'push' && (isPending(record) || plain?.length || hasOpenSecret()))
@@ -138,6 +138,7 @@ function push(
       pending: !side.isVouchedFor(name, disk.digest),
       link: {
         disk: disk.digest,
+        written: side.isAsWritten(name, disk.digest) || undefined,
         secrets: unlessEmpty(side.table.digestsOf(disk.secrets)),
         isStale: isStale || undefined,
       },

@@ -117,7 +117,7 @@ export async function planFile(
   const policy = entries.size === 0 ? { ...job.policy, prune: false } : job.policy;
   const ambient = snapshot.records.filter((record) => record.file === config.file.target);
   const approvedInFile = new Map(ambient.map(({ name, approved }) => [name, approved?.digest]));
-  const written = allLinks.writtenInto(config.file.target);
+  const written = allLinks.writtenInto(config.file.target, project);
   const side = {
     config,
     project,
