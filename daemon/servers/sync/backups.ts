@@ -11,7 +11,7 @@ const KEPT_PER_FILE = 10;
 const LINKS = '.links';
 const PRIVATELY = { mode: 0o600, flush: true };
 
-/** What config files held before they were written, with their links. It is encrypted, since it may hold keys. */
+/** What config files held before they were written, encrypted since it may hold keys, and beside it their links. */
 export class ConfigBackups {
   constructor(
     private readonly home: string,
