@@ -12,7 +12,7 @@ const FLAGS = [
   ['--semi-space-growth-factor', 1, 2],
   ['--heap-growing-percent', 30, 0],
   // Node 20 has no middle tier, so code would stay slow for thousands of calls. Later releases lack this flag.
-  // At half this budget, compiling code that is seldom run held up single commands for 15 ms.
+  // At half this budget, compiling code that is seldom run holds up single commands for 15 ms.
   ...(process.versions.node.startsWith('20.') ? [['--interrupt-budget', 32_000, 67_584]] : []),
 ];
 const OWN_FLAGS = FLAGS.map(([flag, own]) => `${flag}=${own}`).join(' ');

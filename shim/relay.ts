@@ -12,7 +12,7 @@ import { openInput, writeOutput } from './stdio.ts';
 
 /** How long requests that were piped in before the end of input may still take. */
 const FAREWELL_MS = 3000;
-/** A client's opening requests are fewer. What follows the start takes half a millisecond, and must not hold them up. */
+/** A client's opening requests are fewer. Caching the code and setting V8's flags must not hold them up. */
 const REPLIES_OF_A_START = 8;
 const ACKNOWLEDGEMENT = '"notifications/subscriptions/acknowledged"';
 

@@ -83,21 +83,22 @@ export class Links {
    * one's, and their other links end for the names that were `replaced`: removed, or written from another record.
    */
   save(file: string, context: Context, links: Map<string, Link>, replaced: Set<string>): Promise<void> {
-    const before = this.of(file, context);
     const all = this.allOf(file);
+    const ownKey = keyOf(context);
+    const before = new Set(all[ownKey]?.map((link) => JSON.stringify(link)));
+    const changed = new Map([...links].filter(([, link]) => !before.has(JSON.stringify(link))));
     for (const [key, others] of Object.entries(all)) {
-      if (sectionOf(key) !== context.project) continue;
+      if (key === ownKey || sectionOf(key) !== context.project) continue;
       const isSameRegistry = remoteOf(key) === context.remote;
       all[key] = others.flatMap((link) => {
-        const own = links.get(link.name);
-        const isNews = own !== undefined && JSON.stringify(own) !== JSON.stringify(before.get(link.name));
-        if (isNews && isSameRegistry && own.id === link.id) return own;
+        const own = changed.get(link.name);
+        if (isSameRegistry && own?.id === link.id) return own;
         if (replaced.has(link.name)) return [];
         // An entry that has held something else since is the user's, even if it goes back to what was written.
-        return isNews && own.disk !== link.disk ? { ...link, written: undefined } : link;
+        return own && own.disk !== link.disk ? { ...link, written: undefined } : link;
       });
     }
-    all[keyOf(context)] = [...links.values()];
+    all[ownKey] = [...links.values()];
     return this.saveAll(file, Object.fromEntries(Object.entries(all).filter(([, { length }]) => length > 0)));
   }
 

@@ -146,10 +146,11 @@ class FolderSync {
   private async leaveCopy(dir: string, copy: Link): Promise<void> {
     const { record } = copy;
     this.present.add(refOf(record));
-    const isCompared = this.request.mirror && this.adoption.isOfDestination(copy);
+    const isOfDestination = this.adoption.isOfDestination(copy);
+    const isCompared = this.request.mirror && isOfDestination;
     const current = isCompared ? (await this.recordsOf(record, record.name)).get(slotKey(record)) : undefined;
     this.run.unchanged(describeShelf(record));
-    if (this.request.takeOver && !this.adoption.isOfDestination(copy)) {
+    if (this.request.takeOver && !isOfDestination) {
       const message = `It is an untouched copy from ${describeShelf(record)}, and was left out. To store it, push this folder by itself.`;
       this.run.problem(warning(dir, message));
     }

@@ -1,5 +1,5 @@
-import type { Slot } from '../store/records.ts';
-import { LOCAL_REGISTRY, type SkillRegistry, slotKey } from './registry.ts';
+import { type Slot, sameSlot } from '../store/records.ts';
+import { LOCAL_REGISTRY, type SkillRegistry } from './registry.ts';
 
 /** What a folder and a record held when they last agreed. */
 export interface Link {
@@ -47,7 +47,7 @@ export function mayBeLastCopy(registry: SkillRegistry, link: Link | undefined): 
 }
 
 function sameRecord(a: Link, b: Link): boolean {
-  return a.registry === b.registry && slotKey(a.record) === slotKey(b.record);
+  return a.registry === b.registry && sameSlot(a.record, b.record);
 }
 
 function sameTarget(a: Link, b: Link): boolean {

@@ -214,7 +214,7 @@ export class ConfigCommands {
     };
     // The last of a repository's names is the one from its path, which adding a remote does not change.
     const context = { remote: this.remote, workspace: this.place.workspaces.at(-1), project };
-    return { location, project, registry: this.registry, context, policy, names, revealSecrets, dryRun };
+    return { ...context, location, registry: this.registry, policy, names, revealSecrets, dryRun };
   }
 }
 

@@ -40,8 +40,6 @@ export interface FileSide {
   placeholders: Placeholders;
   /** Whether the user stands behind the file's entry as it is. */
   isVouchedFor(name: string, digest: string): boolean;
-  /** Whether Skillgesture wrote the entry, from whichever record, and nobody has edited it. */
-  isAsWritten(name: string, digest: string): boolean;
   table: Pick<ServerTable, 'digestOf' | 'digestsOf'>;
 }
 
@@ -53,7 +51,7 @@ const CONFLICTS: Partial<Record<PlannedEntry['reason'], string>> = {
 
 /** Makes the entry's change to the file, in memory, and says what is left to do. Undefined if it is of no concern. */
 export function settle(planned: PlannedEntry, side: FileSide): Outcome | undefined {
-  const { name, disk, record, link, action, reason, held } = planned;
+  const { name, disk, isAsWritten, record, link, action, reason, held } = planned;
   const outcome = (result: ConfigStep['action'], ...notes: string[]): Outcome => ({
     name,
     action: result,
@@ -61,7 +59,6 @@ export function settle(planned: PlannedEntry, side: FileSide): Outcome | undefin
     link,
   });
   const { command, plain, push: mayPush } = side.policy;
-  const isAsWritten = disk !== undefined && side.isAsWritten(name, disk.digest);
   if (isAsWritten && mayPush && command !== 'push' && (action === 'push' || action === 'conflict')) {
     return outcome(
       'held',
@@ -109,7 +106,7 @@ export function settle(planned: PlannedEntry, side: FileSide): Outcome | undefin
 }
 
 function push(
-  { name, record, link }: PlannedEntry,
+  { name, record, link, isAsWritten }: PlannedEntry,
   disk: NonNullable<PlannedEntry['disk']>,
   side: FileSide,
 ): Pick<Outcome, 'push' | 'notes'> {
@@ -138,7 +135,7 @@ function push(
       pending: !side.isVouchedFor(name, disk.digest),
       link: {
         disk: disk.digest,
-        written: side.isAsWritten(name, disk.digest) || undefined,
+        written: isAsWritten || undefined,
         secrets: unlessEmpty(side.table.digestsOf(disk.secrets)),
         isStale: isStale || undefined,
       },
@@ -173,7 +170,7 @@ function variablesIn(entry: ServerEntry, { name, latest }: SyncedRecord, side: F
 }
 
 function pull(planned: PlannedEntry, record: SyncedRecord, side: FileSide): Outcome {
-  const { name, client, disk, link, reason } = planned;
+  const { name, client, disk, isAsWritten, link, reason } = planned;
   const notes = notesOn(planned, record);
   const version = record.approved;
   if (!version) return { name, action: 'pending', notes, link };
@@ -231,7 +228,7 @@ function pull(planned: PlannedEntry, record: SyncedRecord, side: FileSide): Outc
       id: record.id,
       disk: side.table.digestOf(written),
       registry: version.digest,
-      written: !isSame || side.isAsWritten(name, disk.digest) || undefined,
+      written: !isSame || isAsWritten || undefined,
       secrets: unlessEmpty(side.table.digestsOf(written.secrets)),
       sent: link?.disk === disk?.digest ? link?.sent : undefined,
       isStale: stale.length > 0 || undefined,

@@ -31,6 +31,8 @@ export interface Subject {
   name: string;
   client: ConfigClient;
   disk?: { entry: ServerEntry; secrets: Secrets; digest: string };
+  /** Skillgesture wrote the entry on disk, from whichever record, and nobody has edited it. */
+  isAsWritten: boolean;
   /** Best first. */
   records: SyncedRecord[];
   link?: Link;

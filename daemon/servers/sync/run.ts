@@ -22,11 +22,8 @@ export interface SyncParts {
   turns: Turns;
 }
 
-export interface SyncJob extends RegistrySide {
+export interface SyncJob extends RegistrySide, Context {
   location: ConfigLocation;
-  /** Picks Claude Code's local scope. */
-  project?: string;
-  context: Context;
   names?: string[];
   revealSecrets?: boolean;
   dryRun?: boolean;
@@ -34,12 +31,12 @@ export interface SyncJob extends RegistrySide {
 
 /** Push, pull, sync, materialize and watch are all this, under their own policy. */
 export async function syncConfig(parts: SyncParts, job: SyncJob): Promise<ConfigReport> {
-  const { location, project, context, dryRun } = job;
+  const { location, project, dryRun } = job;
   let outcomes: Outcome[] = [];
   const { result: config, changed } = await editConfig(
     location,
     async (read) => {
-      const links = parts.links.of(read.file.target, context);
+      const links = parts.links.of(read.file.target, job);
       const arrived = await arrivalsIn(parts, job, read, links);
       outcomes = await planFile(parts, job, read, links, arrived);
       if (outcomes.some((outcome) => outcome.revealed)) read.isPrivate = true;
@@ -60,14 +57,14 @@ export async function syncConfig(parts: SyncParts, job: SyncJob): Promise<Config
     try {
       await writeToRegistry(job, client, outcomes);
     } finally {
-      const links = parts.links.of(file.target, context);
+      const links = parts.links.of(file.target, job);
       const replaced = new Set<string>();
       for (const { name, action, link } of outcomes) {
         if (action === 'removed' || (action === 'pulled' && link?.id !== links.get(name)?.id)) replaced.add(name);
         if (link) links.set(name, link);
         else links.delete(name);
       }
-      await parts.links.save(file.target, context, links, replaced);
+      await parts.links.save(file.target, job, links, replaced);
     }
   }
   return { ...reportOf(config, outcomes), project, written: changed && !dryRun, revealed: isPrivate && !dryRun };
@@ -97,7 +94,7 @@ export function reportOf({ file, client }: ConfigFile, outcomes: Outcome[]): Con
 
 export async function planFile(
   { table, links: allLinks }: Pick<SyncParts, 'table' | 'links'>,
-  job: Omit<SyncJob, 'location' | 'context'>,
+  job: Omit<SyncJob, 'location'>,
   config: ConfigFile,
   links = new Map<string, Link>(),
   arrived = new Set<string>(),
@@ -126,7 +123,6 @@ export async function planFile(
     table,
     isVouchedFor: (name: string, digest: string) =>
       (policy.vouches !== 'none' && !arrived.has(name)) || approvedInFile.get(name) === digest,
-    isAsWritten: (name: string, digest: string) => written.has(digest + name),
     placeholders: new Placeholders(records),
   };
   const names = job.names ?? [...entries.keys(), ...refused.keys(), ...recordsByName.keys(), ...links.keys()];
@@ -145,7 +141,8 @@ export async function planFile(
     if (problem) return failed(`Line ${problem.line}: ${problem.message}`);
     try {
       const disk = entry && parts && { entry, secrets: parts.secrets, digest: table.digestOf(parts) };
-      const subject = { name, client: config.client, disk, link, records: recordsByName.get(name) ?? [] };
+      const isAsWritten = disk !== undefined && written.has(disk.digest + name);
+      const subject = { name, client: config.client, disk, isAsWritten, link, records: recordsByName.get(name) ?? [] };
       const planned = planEntry(subject, policy);
       const outcome = settle(planned, side);
       if (outcome) return outcome;
